@@ -1,0 +1,127 @@
+"""Running a built model on every core."""
+
+import logging
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from antecede.encoder.cache import BuiltModel
+from antecede.encoder.card import DEFAULT_MODEL, DEFAULT_REVISION, find_model
+from antecede.errors import AntecedeError, InputError, ModelError, first_line
+
+log = logging.getLogger(__name__)
+
+Precision = Literal["int8", "fp32"]
+Vectors = NDArray[np.float32]
+
+MIN_AGREEMENT = 0.99
+# Tokenising stops here, so that a whole book costs no more than the part that the model reads.
+MAX_CHARACTERS_PER_TOKEN = 32
+PROBES = (
+    "Valve seat. A ring of sintered steel is pressed into the cylinder head and cooled through a channel behind it.",
+    "Sparse attention for protein folding. We show that 12 layers predict residue contacts as well as larger models.",
+    "A method of routing packets, comprising measuring the delay of each link and choosing the path of least delay.",
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    """What a corpus remembers of its encoder."""
+
+    name: str
+    revision: str
+    precision: Precision
+
+    @classmethod
+    def find(cls, name: str | None = None, precision: str | None = None) -> "Model":
+        """Resolve a hub name or folder. The default model needs no download until it is run."""
+        if precision not in (None, "int8", "fp32"):
+            raise InputError(f"precision must be int8 or fp32, not {precision!r}")
+        chosen: Precision = "fp32" if precision == "fp32" else "int8"
+        if name in (None, DEFAULT_MODEL):
+            return cls(DEFAULT_MODEL, DEFAULT_REVISION, chosen)
+        card = find_model(str(name))
+        return cls(card.name, card.revision, chosen)
+
+
+class Encoder:
+    """Unit vectors for texts. Each text runs alone and unpadded, so its vector never depends on the batch."""
+
+    def __init__(self, model: Model) -> None:
+        from tokenizers import Tokenizer
+
+        self.model = model
+        built = BuiltModel(model.name, model.revision)
+        try:
+            settings = built.settings()
+            self.separator: str = settings["separator"]
+            self.max_tokens: int = settings["max_tokens"]
+            self._tokenizer = Tokenizer.from_file(str(built.tokenizer()))
+            self._session = _open(built.graph("fp32")) if model.precision == "fp32" else self._verified_int8(built)
+        except AntecedeError:
+            raise
+        except Exception as error:  # tokenizers, safetensors and ONNX Runtime share no narrower base
+            raise ModelError(f"cannot load model {model.name} (built in {built.folder}): {first_line(error)}") from error
+
+    def join(self, title: str | None, body: str | None) -> str:
+        """A title and an abstract as the one text that this model expects."""
+        return self.separator.join(part for part in (title, body) if part)
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """One row a text. Warns of texts longer than the model reads."""
+        if len(texts) == 1:
+            results = [self._run(self._session, texts[0])]
+        else:
+            with ThreadPoolExecutor(_usable_cores()) as pool:
+                results = list(pool.map(lambda text: self._run(self._session, text), texts))
+        if cut := sum(was_cut for _, was_cut in results):
+            log.warning("%d of %d texts are longer than the %d tokens that a vector covers", cut, len(texts), self.max_tokens)
+        return np.array([vector for vector, _ in results], dtype=np.float32)
+
+    def _run(self, session: Any, text: str) -> tuple[Vectors, bool]:
+        limit = self.max_tokens * MAX_CHARACTERS_PER_TOKEN
+        encoding = self._tokenizer.encode(text[:limit])
+        vector = session.run(None, {"tokens": np.array([encoding.ids], dtype=np.int64)})[0].ravel()
+        return vector / np.linalg.norm(vector), bool(encoding.overflowing) or len(text) > limit
+
+    def _probe(self, session: Any) -> Vectors:
+        return np.array([self._run(session, text)[0] for text in PROBES])
+
+    def _verified_int8(self, built: BuiltModel) -> Any:
+        """The fastest int8 graph that agrees with fp32 here: outliers, or a CPU without VNNI, can spoil the first."""
+        reference = built.part("probes.f32", lambda: self._probe(_open(built.make_graph("fp32"))).tobytes())
+        expected = np.fromfile(reference, dtype=np.float32).reshape(len(PROBES), -1)
+        for arithmetic in ("int8", "int8-blocks"):
+            session = _open(built.graph(arithmetic))
+            if (self._probe(session) * expected).sum(axis=1).mean() >= MIN_AGREEMENT:
+                return session
+        raise ModelError(f"model {self.model.name} loses too much in int8 on this CPU; use fp32 precision")
+
+
+@lru_cache(maxsize=2)
+def load_encoder(model: Model) -> Encoder:
+    """The process's shared encoder for `model`."""
+    return Encoder(model)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _open(graph: Path | bytes) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, on import
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()  # in case the host program imported it first
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    # The graph is written in its fastest form; the optimiser's fusions slow it down.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
