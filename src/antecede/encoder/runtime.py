@@ -64,11 +64,15 @@ class Encoder:
             self.separator: str = settings["separator"]
             self.max_tokens: int = settings["max_tokens"]
             self._tokenizer = Tokenizer.from_file(str(built.tokenizer()))
-            self._session = _open(built.graph("fp32")) if model.precision == "fp32" else self._verified_int8(built)
+            self._session = (
+                _open(built.graph("fp32")) if model.precision == "fp32" else self._verified_int8(built)
+            )
         except AntecedeError:
             raise
         except Exception as error:  # tokenizers, safetensors and ONNX Runtime share no narrower base
-            raise ModelError(f"cannot load model {model.name} (built in {built.folder}): {first_line(error)}") from error
+            raise ModelError(
+                f"cannot load model {model.name} (built in {built.folder}): {first_line(error)}"
+            ) from error
 
     def join(self, title: str | None, body: str | None) -> str:
         """A title and an abstract as the one text that this model expects."""
@@ -82,7 +86,12 @@ class Encoder:
             with ThreadPoolExecutor(_usable_cores()) as pool:
                 results = list(pool.map(lambda text: self._run(self._session, text), texts))
         if cut := sum(was_cut for _, was_cut in results):
-            log.warning("%d of %d texts are longer than the %d tokens that a vector covers", cut, len(texts), self.max_tokens)
+            log.warning(
+                "%d of %d texts are longer than the %d tokens that a vector covers",
+                cut,
+                len(texts),
+                self.max_tokens,
+            )
         return np.array([vector for vector, _ in results], dtype=np.float32)
 
     def _run(self, session: Any, text: str) -> tuple[Vectors, bool]:

@@ -1,0 +1,153 @@
+"""One document, many spellings: publication numbers, DOIs and other ids."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+import polars as pl
+
+# WIPO ST.3 codes that occur in patent data, and ZZ and XX, which it leaves free and the demo uses.
+OFFICES = frozenset(
+    """AE AM AP AR AT AU BA BE BG BR BY CA CH CL CN CO CR CS CU CY CZ DD DE DK DO DZ EA EC EE EG EP ES FI FR GB
+    GC GE GR GT HK HN HR HU ID IE IL IN IS IT JO JP KE KG KR KZ LT LU LV MA MC MD ME MN MT MW MX MY NI NL NO NZ
+    OA PA PE PH PL PT RO RS RU SA SE SG SI SK SM SU SV TH TJ TN TR TT TW UA US UY UZ VN WO XX YU ZA ZM ZW
+    ZZ""".split()  # noqa: SIM905
+)
+# At these offices the same digits under another kind code can be another invention.
+KIND_MATTERS = ("CN", "DE", "JP", "KR")
+
+_DOI = re.compile(
+    r"(?:doi:?\s*|(?P<link>(?:https?://)?(?:dx\.|www\.)?doi\.org/))?(?P<doi>10\.\d{4,9}/\S+)", re.I
+)
+_OPENALEX = re.compile(r"(?:openalex:\s*|https?://openalex\.org/)(W\d+)", re.I)
+_PUBMED = re.compile(r"pmid:?\s*(\d+)", re.I)
+_PATENT = re.compile(
+    r"(?P<office>[A-Z]{2})[\s-]*(?:(?P<early_kind>[A-Z]\d?)-\s*)??(?P<series>RE|PP|[DHST])?\.?\s*"
+    r"(?P<digits>\d[\d\s,./-]*?)[\s-]*(?:\(?(?P<kind>[A-Z]\d?)\)?)?",
+    re.ASCII,
+)
+_WITHOUT_OFFICE = (
+    ("KR", re.compile(r"[12]0-\d{4}-\d{7}( ?[A-Z]\d?)?")),
+    ("US", re.compile(r"(\d{1,2},\d{3},\d{3}|\d{7,8}|20\d\d/?\d{7}|(RE|PP|D) ?[\d,]{5,9})( ?[A-Z]\d?)?")),
+)
+
+
+class Identity(NamedTuple):
+    """What all spellings of an id share. `key` is `number` plus the kind code, where there is one."""
+
+    key: str
+    number: str
+    office: str | None = None
+
+
+def identify(spelling: str) -> Identity:
+    """An id that is no publication number, DOI, OpenAlex id or PubMed id equals only itself."""
+    text = spelling.strip()
+    if (found := _PATENT.fullmatch(text.upper())) and found["office"] in OFFICES:
+        office, kind = found["office"], found["kind"] or found["early_kind"] or ""
+        number = office + _serial(office, found["series"] or "", re.findall(r"\d+", found["digits"]))
+        if office == "US" and kind in ("S1", "E1"):
+            kind = kind[0]
+        return Identity(number + kind, number, office)
+    if found := _DOI.fullmatch(text):
+        text = "doi:" + (unquote(found["doi"]) if found["link"] else found["doi"]).lower()
+    elif found := _OPENALEX.fullmatch(text):
+        text = "openalex:" + found[1].upper()
+    elif found := _PUBMED.fullmatch(text):
+        text = "pmid:" + found[1]
+    return Identity(text, text)
+
+
+def with_office(spelling: str) -> str | None:
+    """`6,859,910` as `US6,859,910`: a second try for a typed number whose shape gives its office away."""
+    text = spelling.strip().upper()
+    return next((office + text for office, shape in _WITHOUT_OFFICE if shape.fullmatch(text)), None)
+
+
+def _serial(office: str, series: str, groups: list[str]) -> str:
+    digits = "".join(groups)
+    if office == "US" and not series and len(digits) in (10, 11) and digits.startswith("20"):
+        return digits[:4] + digits[4:].zfill(7)
+    if office == "WO":
+        return _world_serial(groups)
+    if office == "JP":
+        return _japanese_serial(series, groups)
+    if office == "KR" and len(digits) == 13 and digits.startswith(("10", "20")):
+        return digits[2:]
+    if office == "EP":
+        return series + digits.lstrip("0").zfill(7)
+    return series + (digits.lstrip("0") or "0")
+
+
+def _world_serial(groups: list[str]) -> str:
+    digits = "".join(groups)
+    year_length = len(groups[0]) if len(groups) > 1 else 4 if len(digits) >= 9 else 2
+    year, serial = digits[:year_length], digits[year_length:]
+    if len(year) not in (2, 4) or len(serial) < 4:
+        return digits
+    century = "" if len(year) == 4 else "19" if year >= "78" else "20"
+    return century + year + serial.zfill(6)
+
+
+def _japanese_serial(era: str, groups: list[str]) -> str:
+    digits = "".join(groups)
+    split = len(groups) == 2
+    if split and len(groups[0]) == 4:
+        return groups[0] + groups[1].zfill(6)
+    # Seven digits with no era letter are a grant's running number; ten begin with a Western year.
+    if len(digits) < 3 or not (era or split or len(digits) == 8):
+        return era + digits
+    year, serial = (groups[0], groups[1]) if split else (digits[:2], digits[2:])
+    return f"{era or ('H' if int(year[-2:]) <= 12 else 'S')}{year.zfill(2)}{serial.lstrip('0')}"
+
+
+def identities(spellings: pl.Series) -> pl.DataFrame:
+    """`identify` for a column: `key`, `number` and `office`, row for row."""
+    distinct = spellings.unique()
+    known = pl.DataFrame(map(identify, distinct), dict.fromkeys(Identity._fields, pl.String), orient="row")
+    known = known.with_columns(spelling=distinct)
+    return (
+        spellings.to_frame("spelling").join(known, "spelling", "left", maintain_order="left").drop("spelling")
+    )
+
+
+def best_matches(wanted: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
+    """The held document that each wanted `key` and `number` refers to: `key`, `id`, `exact` and `choices`.
+
+    The same kind code wins. Otherwise any kind will do, the earliest stage first, except where that could be
+    another invention: then `id` is null.
+    """
+    exact = pl.col("key") == pl.col("key_held")
+    kindless = (pl.col("key") == pl.col("number")) | (pl.col("key_held") == pl.col("number"))
+    kind_matters = pl.col("number").str.head(2).is_in(KIND_MATTERS)
+    return (
+        wanted.select("key", "number")
+        .unique()
+        .join(held.select("id", "key", "number"), "number", suffix="_held")
+        .filter(exact | kindless | ~kind_matters)
+        .with_columns(exact=exact, choices=pl.len().over("key"), kind_matters=kind_matters)
+        .sort("exact", "key_held", descending=[True, False])
+        .unique("key", keep="first")
+        .select(
+            "key",
+            pl.when(pl.col("exact") | (pl.col("choices") == 1) | ~pl.col("kind_matters"))
+            .then("id")
+            .alias("id"),
+            "exact",
+            "choices",
+        )
+    )
+
+
+def link(spelling: str) -> str | None:
+    """Where a person can read the document, if its id says."""
+    key, number, office = identify(spelling)
+    if office:
+        return f"https://patents.google.com/patent/{key}"
+    scheme, _, rest = number.partition(":")
+    site = {
+        "doi": "https://doi.org/",
+        "openalex": "https://openalex.org/",
+        "pmid": "https://pubmed.ncbi.nlm.nih.gov/",
+    }
+    return site[scheme] + quote(rest) if scheme in site and rest else None
