@@ -1,0 +1,107 @@
+"""CSV and its relatives, with any of the usual separators."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import polars as pl
+
+from antecede.documents import Rejection
+from antecede.errors import InputError
+from antecede.readers import table
+from antecede.readers.cells import tidied, unguarded
+from antecede.readers.headers import is_known
+from antecede.readers.table import Chunk
+from antecede.readers.text import TextFile
+
+_SEPARATORS = ",\t;|"
+_LINES_ABOVE_HEADER = 50
+_LONGEST_HEADER = 100_000
+
+
+class DelimitedTable:
+    def __init__(self, file: TextFile) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), table.RECORD_LIMIT))
+        self.name = file.name
+        self._file = file
+        self._skipped, self._separator = _find_header(file)
+        *_, self._header = next(self._records())
+        self._positions: dict[str, int] = {}
+        for position, cell in enumerate(unguarded(pl.Series(self._header, dtype=pl.String))):
+            # A nameless first column is the row number that pandas and R write.
+            if position or cell.strip() not in ("", "Unnamed: 0"):
+                name = cell.strip() or f"column_{position + 1}"
+                self._positions[table.unused_name(name, self._positions)] = position
+        self._nameless = {name for name, at in self._positions.items() if not self._header[at].strip()}
+        self.columns = list(self._positions)
+
+    def chunks(self, columns: Sequence[str], rows: int) -> Iterator[Chunk]:
+        for numbers, records, rejections in table.batched(self._rows(), rows):
+            cells = (
+                pl.Series(name, [record[at] for record in records], pl.String)
+                for name, at in zip(columns, map(self._positions.__getitem__, columns), strict=True)
+            )
+            frame = tidied(pl.DataFrame([unguarded(column) for column in cells]))
+            unused = [name for name in self._nameless.intersection(columns) if frame[name].count() == 0]
+            yield Chunk(frame.drop(unused), self.name, "line", numbers, rejections)
+
+    def _rows(self) -> Iterator[tuple[int, int, list[str] | Rejection]]:
+        width, separator = len(self._header), re.escape(self._separator)
+        cell = rf'(?: *+"(?:[^"]++|"")*+" *+|(?! *")[^{separator}\n]*+)'
+        well_quoted = re.compile(rf"{cell}(?:{separator}{cell})*+\n?")
+        ragged = False
+        for number, lines, cells in islice(self._records(), 1, None):
+            if not any(map(str.strip, cells)) or cells == self._header:
+                continue
+            text, cause = "".join(lines), None
+            if len(lines) > 1 and not well_quoted.fullmatch(text):
+                cause = f"a stray quotation mark runs this row into line {number + len(lines) - 1}"
+            elif len(cells) > width and any(map(str.strip, cells[width:])):
+                cause = f"{len(cells)} cells under {width} headers: quote cells that hold {self._separator!r}"
+            elif len(cells) < width:
+                if len(cells) == 1 and text.lstrip().startswith("#"):
+                    continue
+                if len(cells) == 1:
+                    cause = f"{table.quoted(cells[0])} is a single cell under {width} headers"
+                elif not ragged and not text.endswith("\n"):
+                    cause = f"the file ends after {len(cells)} of this row's {width} cells: is it cut short?"
+                ragged = True
+                cells += [""] * (width - len(cells))
+            yield number, len(text), Rejection(self.name, f"line {number}", cause) if cause else cells
+
+    def _records(self) -> Iterator[tuple[int, list[str], list[str]]]:
+        """From the header on: each record's first line number, its lines and its cells."""
+        lines: list[str] = []
+        number = self._skipped + 1
+
+        def feed() -> Iterator[str]:
+            size = 0
+            for line in islice(self._file.lines(), self._skipped, None):
+                size = size + len(line) if lines else len(line)
+                if size > table.RECORD_LIMIT:
+                    raise table.too_large(self.name, f"line {number}")
+                lines.append(line)
+                yield line
+            if lines:
+                raise InputError(f"{self.name} is cut short, or a quote on line {number} is never closed")
+
+        for cells in csv.reader(feed(), delimiter=self._separator, skipinitialspace=True):
+            yield number, lines, cells
+            number += len(lines)
+            lines = []
+
+
+def _find_header(file: TextFile) -> tuple[int, str]:
+    """The line and separator that give the most known column names. Titles and `sep=;` give none."""
+    candidates = []
+    for index, line in enumerate(islice(file.lines(), _LINES_ABOVE_HEADER)):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True), [])
+            if filled := [cell for cell in cells if cell.strip()]:
+                known = sum(map(is_known, filled))
+                candidates.append(((known, len(filled) > 1, -index, len(filled)), index, separator))
+    if not candidates:
+        raise InputError(f"{file.name} has no header in its first {_LINES_ABOVE_HEADER} lines")
+    _, index, separator = max(candidates, key=lambda candidate: candidate[0])
+    return index, separator

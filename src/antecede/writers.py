@@ -1,0 +1,226 @@
+"""Tables out, to a file in the format that its suffix names or to a stream."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
+
+import polars as pl
+
+from antecede.errors import AntecedeError, InputError, first_line
+from antecede.files import replacing
+from antecede.readers.cells import as_json, as_text, guarded
+from antecede.readers.lists import TEXTS, joined
+from antecede.readers.table import unused_name
+
+Frames = Iterable[pl.DataFrame]
+
+_SLICE_ROWS = 5_000
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+_STATA_COLUMNS, _STATA_NAME_LENGTH = 32_767, 32
+_STATA_RESERVED = re.compile(
+    r"_all|_b|byte|_coef|_cons|double|float|if|in|int|long|_n|_N|_pi|_pred|_rc|_skip|str\d+|strL|using|with"
+)
+_INSTEAD = "write .parquet, .csv or .jsonl instead"
+# These name an open stream even when the shell has pointed it at a regular file.
+_STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+
+
+def check_output(path: Path) -> None:
+    """Raise `InputError` if `write_table` could not write there, so that no work is done in vain."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: name a file to write")
+    if _suffix(path) not in _WRITERS:
+        raise InputError(f"{path} names no format: end it with one of {', '.join(_WRITERS)}")
+    if not path.parent.is_dir():
+        raise InputError(f"{path} cannot be written: the folder {path.parent} does not exist")
+    if not _is_stream(path) and not os.access(path.resolve().parent, os.W_OK):
+        raise InputError(f"{path} cannot be written: its folder is read-only")
+
+
+def write_table(frames: Frames, path: Path) -> int:
+    """Write frames of one schema as one table, whole or not at all, and return the number of rows."""
+    check_output(path)
+    write = _WRITERS[_suffix(path)]
+    if _is_stream(path):
+        with path.open("ab") as stream:
+            return write(frames, stream)
+    with replacing(path.resolve()) as partial_path, partial_path.open("wb") as stream:
+        return write(frames, stream)
+
+
+def print_table(frames: Frames, format: Literal["json", "jsonl", "csv"], stream: BinaryIO) -> int:
+    """Write frames of one schema to a stream as they come, and return the number of rows."""
+    rows = _WRITERS[f".{format}"](frames, stream)
+    stream.flush()
+    return rows
+
+
+def _is_stream(path: Path) -> bool:
+    return path.exists() and (not path.is_file() or path.parent in _STREAM_FOLDERS)
+
+
+def _suffix(path: Path) -> str:
+    return path.suffix.lower() or (".csv" if _is_stream(path) else "")
+
+
+def _slices(frames: Frames) -> Iterator[pl.DataFrame]:
+    """Small pieces, at least one a frame, with the types that no text format has turned into text."""
+    for frame in frames:
+        frame = frame.with_columns(pl.col(pl.Binary).bin.encode("hex"), pl.col(pl.Duration).dt.to_string())
+        yield from frame.iter_slices(_SLICE_ROWS) if frame.height else [frame]
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    def flatten(column: pl.Series) -> pl.Series:
+        if column.dtype == TEXTS:
+            return joined(column)
+        if column.dtype.is_nested():
+            return as_json(column)
+        return as_text(column) if column.dtype in (pl.Categorical, pl.Enum, pl.Null, pl.Time) else column
+
+    return pl.DataFrame([flatten(column) for column in frame])
+
+
+def _write_parquet(frames: Frames, stream: BinaryIO) -> int:
+    import pyarrow.parquet as pq
+
+    tables = (frame.to_arrow() for frame in frames)
+    first = next(tables)
+    rows: int = first.num_rows
+    with pq.ParquetWriter(stream, first.schema, compression="zstd") as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+            rows += table.num_rows
+    return rows
+
+
+def _write_delimited(frames: Frames, stream: BinaryIO, separator: str) -> int:
+    rows = 0
+    for index, frame in enumerate(map(_flat, _slices(frames))):
+        safe = pl.DataFrame([guarded(column) if column.dtype == pl.String else column for column in frame])
+        safe.columns = guarded(pl.Series(frame.columns, dtype=pl.String)).to_list()
+        stream.write(safe.write_csv(include_header=index == 0, separator=separator).encode())
+        rows += frame.height
+    return rows
+
+
+def _write_jsonl(frames: Frames, stream: BinaryIO) -> int:
+    rows = 0
+    for frame in _slices(frames):
+        stream.write(frame.write_ndjson().encode())
+        rows += frame.height
+    return rows
+
+
+def _write_json(frames: Frames, stream: BinaryIO) -> int:
+    rows = 0
+    for frame in _slices(frames):
+        if frame.height:
+            records = frame.write_ndjson().rstrip("\n").replace("\n", ",\n")
+            stream.write((b",\n" if rows else b"[\n") + records.encode())
+            rows += frame.height
+    stream.write(b"\n]\n" if rows else b"[]\n")
+    return rows
+
+
+def _through_file(write: Callable[[Frames, Path], int], frames: Frames, stream: BinaryIO) -> int:
+    """For libraries that want a path of their own, and leave scraps beside it when they fail."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "table")
+        rows = write(frames, path)
+        with path.open("rb") as written:
+            shutil.copyfileobj(written, stream)
+    return rows
+
+
+def _write_excel(frames: Frames, path: Path) -> int:
+    import xlsxwriter
+
+    options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
+    rows = 0
+    try:
+        with xlsxwriter.Workbook(path, options | {"default_date_format": "yyyy-mm-dd"}) as book:
+            sheet = book.add_worksheet()
+            sheet.freeze_panes(1, 0)
+            for index, frame in enumerate(map(_flat, _slices(frames))):
+                if rows + frame.height > _EXCEL_ROWS or frame.width > _EXCEL_COLUMNS:
+                    limits = f"{_EXCEL_ROWS:,} rows and {_EXCEL_COLUMNS:,} columns"
+                    raise InputError(f"an Excel sheet holds at most {limits}: {_INSTEAD}")
+                if index == 0:
+                    _write_excel_row(sheet, 0, frame.columns, frame.columns)
+                frame = frame.with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
+                for values in frame.iter_rows():
+                    rows += 1
+                    _write_excel_row(sheet, rows, frame.columns, values)
+    except xlsxwriter.exceptions.XlsxWriterException as error:
+        raise AntecedeError(f"the Excel file cannot be written: {first_line(error)}") from error
+    return rows
+
+
+def _write_excel_row(sheet: Any, row: int, names: list[str], values: Iterable[Any]) -> None:
+    for column, value in enumerate(values):
+        if value is None or value != value:
+            continue
+        if isinstance(value, bool):
+            sheet.write_boolean(row, column, value)
+        # What Excel would round (past 15 digits) or cannot count (days before 1900) goes in as text.
+        elif type(value) is date and value.year > 1900:
+            sheet.write_datetime(row, column, value)
+        elif not isinstance(value, str | date) and abs(value) < (1e308 if type(value) is float else 1e15):
+            sheet.write_number(row, column, value)
+        elif len((text := str(value)).encode("utf-16-le")) > 2 * _EXCEL_CHARACTERS:
+            limit = f"the {_EXCEL_CHARACTERS:,} characters of an Excel cell"
+            raise InputError(f"{names[column]!r} in row {row} is longer than {limit}: {_INSTEAD}")
+        elif text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter would copy such a text into the sheet as markup.
+            sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+        else:
+            sheet.write_string(row, column, text)
+
+
+def _write_stata(frames: Frames, path: Path) -> int:
+    import pyreadstat
+
+    table = pl.concat(map(_flat, _slices(frames)))
+    if table.width > _STATA_COLUMNS:
+        raise InputError(f"a Stata file holds at most {_STATA_COLUMNS:,} columns: {_INSTEAD}")
+    columns: dict[str, pl.Series] = {}
+    for column in table:
+        if column.dtype == pl.String and column.str.contains("\0", literal=True).any():
+            raise InputError(f"{column.name!r} holds a NUL character, where Stata would cut it: {_INSTEAD}")
+        if column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= 2**53).any():
+            raise InputError(f"{column.name!r} holds numbers that Stata would round: {_INSTEAD}")
+        if column.dtype.is_integer() and (column.cast(pl.Float64).abs() > 2e9).any():
+            column = column.cast(pl.Float64)
+        columns[_stata_name(column.name, columns)] = column
+    try:
+        pyreadstat.write_dta(pl.DataFrame(columns), path, column_labels=[name[:80] for name in table.columns])
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise AntecedeError(f"the Stata file cannot be written: {first_line(error)}") from error
+    return table.height
+
+
+def _stata_name(name: str, taken: dict[str, pl.Series]) -> str:
+    name = re.sub(r"\W", "_", name, flags=re.ASCII)
+    if not name[:1].isalpha() or _STATA_RESERVED.fullmatch(name):
+        name = "v_" + name
+    name = name[:_STATA_NAME_LENGTH]
+    return unused_name(name[: _STATA_NAME_LENGTH - 6], taken) if name in taken else name
+
+
+_WRITERS: dict[str, Callable[[Frames, BinaryIO], int]] = {
+    ".parquet": _write_parquet,
+    ".csv": partial(_write_delimited, separator=","),
+    ".tsv": partial(_write_delimited, separator="\t"),
+    ".json": _write_json,
+    ".jsonl": _write_jsonl,
+    ".xlsx": partial(_through_file, _write_excel),
+    ".dta": partial(_through_file, _write_stata),
+}
