@@ -11,6 +11,9 @@ MISSING_MARKERS = [
     *("#VALUE!", "#REF!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"),
 ]
 
+# White space, and the NULs that fixed-width exports leave.
+_PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b"
+
 # Apostrophes count too, so that taking one off again is never wrong.
 _FORMULA_START = r"['\s]*[=+\-@\t\r]"
 _NUMBER = r"^[+-][0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$"
@@ -34,7 +37,7 @@ def tidied(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _tidy(text: pl.Series) -> pl.Series:
-    text = text.str.strip_chars()
+    text = text.str.strip_chars(_PADDING)
     if text.str.contains("\r", literal=True).any():
         text = text.str.replace_all(r"\r\n?", "\n")
     return null_where(text, text == "")

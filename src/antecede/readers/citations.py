@@ -11,7 +11,7 @@ from antecede.documents.records import CITATION_SCHEMA
 from antecede.readers import headers, table
 from antecede.readers.cells import as_ids, rounded_ids, tidied, without_markers
 from antecede.readers.formats import open_table
-from antecede.readers.lists import scalar_text, split_cells
+from antecede.readers.lists import TEXTS, scalar_text, split_cells
 from antecede.readers.table import Table, cause_where
 
 _FIELDS = ("cited", "category", "cited_by")
@@ -42,12 +42,15 @@ def citation_batches(source: Table) -> Iterator[Batch]:
 
 def as_citation_lists(column: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Each cell as a list of structs, and a cause for each cell that cannot be read."""
-    plain, written, broken = split_cells(column, "citations", _item, _ITEM)
     nothing = pl.lit(None, pl.String)
-    plain = plain.list.eval(pl.struct(cited=pl.element(), category=nothing, cited_by=nothing))
+    id_only = pl.struct(cited=pl.element(), category=nothing, cited_by=nothing)
+    if column.dtype in (TEXTS, pl.List(_ITEM)):
+        lists = column.list.eval(id_only) if column.dtype == TEXTS else column
+        return lists, pl.repeat(nothing, len(column), eager=True)
+    plain, written, broken = split_cells(column, "citations", _item, _ITEM)
     nameless = written.list.eval(pl.element().struct.field("cited").is_null()).list.any()
     causes = broken.fill_null(cause_where(nameless, "a citation has no 'cited' field"))
-    return plain.zip_with(written.is_null(), written), causes
+    return plain.list.eval(id_only).zip_with(written.is_null(), written), causes
 
 
 def citations_from_lists(citing: pl.Series, lists: pl.Series) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from antecede.readers import table
 from antecede.readers.cells import tidied, unguarded
 from antecede.readers.headers import is_known
 from antecede.readers.table import Chunk
-from antecede.readers.text import TextFile
+from antecede.readers.text import REMARKS, TextFile
 
 _SEPARATORS = ",\t;|"
 _LINES_ABOVE_HEADER = 50
@@ -60,7 +60,7 @@ class DelimitedTable:
             elif len(cells) > width and any(map(str.strip, cells[width:])):
                 cause = f"{len(cells)} cells under {width} headers: quote cells that hold {self._separator!r}"
             elif len(cells) < width:
-                if len(cells) == 1 and text.lstrip().startswith("#"):
+                if text.lstrip().startswith(REMARKS):
                     continue
                 if len(cells) == 1:
                     cause = f"{table.quoted(cells[0])} is a single cell under {width} headers"

@@ -14,7 +14,7 @@ from antecede.errors import InputError
 from antecede.readers import table
 from antecede.readers.cells import tidied
 from antecede.readers.table import Chunk
-from antecede.readers.text import TextFile
+from antecede.readers.text import REMARKS, TextFile
 
 Layout = Literal["lines", "stream"]
 Numbered = Iterator[tuple[int, int, dict[str, Any] | Rejection]]
@@ -31,7 +31,7 @@ def json_layout(start: str) -> Layout | None:
     """How a file that starts so holds its records, if it is JSON. A stream's records may span lines."""
     if re.match(r"\[\s*([{\]]|$)|\{[ \t]*\n", start):
         return "stream"
-    lines = [line.lstrip() for line in start.split("\n") if line.strip()]
+    lines = [line.lstrip() for line in start.split("\n") if line.strip() and not line.startswith(REMARKS)]
     records = sum(line.startswith('{"') for line in lines)
     return "lines" if start.startswith("{") or records > len(lines) / 2 else None
 
@@ -70,7 +70,7 @@ class JsonTable:
 
     def _lines(self) -> Numbered:
         for number, line in enumerate(self._file.lines(), 1):
-            if not (text := line.strip().removesuffix(",")):
+            if not (text := line.strip().removesuffix(",")) or text.startswith(REMARKS):
                 continue
             try:
                 record = self._checked(_DECODER.decode(text), number)

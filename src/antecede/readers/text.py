@@ -11,8 +11,12 @@ from antecede.errors import InputError
 from antecede.readers import table
 
 # Left to choose among all code pages, the detector takes Western names for Baltic or Central European ones.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Its own ranking also puts Windows-1252 above valid UTF-8, so among the plausible ones this order decides.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
 _SAMPLE_BYTES = 2**18
+
+# How comments and Markdown fences start. They are no records, so none is lost by skipping them.
+REMARKS = ("# ", "##", "//", "```")
 
 
 @dataclass(frozen=True)
@@ -23,10 +27,13 @@ class TextFile:
 
     @classmethod
     def at(cls, path: Path, name: str) -> "TextFile":
-        found = charset_normalizer.from_bytes(_sample(path), cp_isolation=_ENCODINGS).best()
-        if found is None:
+        found = charset_normalizer.from_bytes(
+            _sample(path), cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        )
+        plausible = [encoding for match in found for encoding in match.could_be_from_charset]
+        if not plausible:
             raise InputError(f"{name} is not Parquet, nor text in UTF-8, UTF-16 or Windows-1252")
-        return cls(path, name, found.encoding)
+        return cls(path, name, min(plausible, key=_ENCODINGS.index))
 
     def open(self) -> TextIO:
         return self.path.open(encoding=self.encoding)
