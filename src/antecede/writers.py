@@ -26,6 +26,7 @@ _STATA_COLUMNS, _STATA_NAME_LENGTH = 32_767, 32
 _STATA_RESERVED = re.compile(
     r"_all|_b|byte|_coef|_cons|double|float|if|in|int|long|_n|_N|_pi|_pred|_rc|_skip|str\d+|strL|using|with"
 )
+_STATA_END = b"</stata_dta>"
 _INSTEAD = "write .parquet, .csv or .jsonl instead"
 # These name an open stream even when the shell has pointed it at a regular file.
 _STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
@@ -193,18 +194,32 @@ def _write_stata(frames: Frames, path: Path) -> int:
         raise InputError(f"a Stata file holds at most {_STATA_COLUMNS:,} columns: {_INSTEAD}")
     columns: dict[str, pl.Series] = {}
     for column in table:
-        if column.dtype == pl.String and column.str.contains("\0", literal=True).any():
-            raise InputError(f"{column.name!r} holds a NUL character, where Stata would cut it: {_INSTEAD}")
-        if column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= 2**53).any():
-            raise InputError(f"{column.name!r} holds numbers that Stata would round: {_INSTEAD}")
-        if column.dtype.is_integer() and (column.cast(pl.Float64).abs() > 2e9).any():
-            column = column.cast(pl.Float64)
-        columns[_stata_name(column.name, columns)] = column
+        columns[_stata_name(column.name, columns)] = _stata_values(column)
     try:
         pyreadstat.write_dta(pl.DataFrame(columns), path, column_labels=[name[:80] for name in table.columns])
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise AntecedeError(f"the Stata file cannot be written: {first_line(error)}") from error
+    # pyreadstat does not notice when its last write fails.
+    with path.open("rb") as written:
+        written.seek(max(0, path.stat().st_size - len(_STATA_END)))
+        if written.read() != _STATA_END:
+            raise AntecedeError("the Stata file was cut short: is the disk full?")
     return table.height
+
+
+def _stata_values(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.String:
+        if column.str.contains("\0", literal=True).any():
+            raise InputError(f"{column.name!r} holds a NUL character, where Stata would cut it: {_INSTEAD}")
+        # Stata's missing text is the empty one, and pyreadstat fails on a null among long texts.
+        return column.fill_null("")
+    if not column.dtype.is_numeric():
+        return column
+    numbers = column.cast(pl.Float64).fill_nan(None)
+    if (numbers.abs() >= (8e307 if column.dtype.is_float() else 2**53)).any():
+        raise InputError(f"{column.name!r} holds numbers too large for Stata: {_INSTEAD}")
+    fits_long = column.dtype.is_integer() and (numbers.abs() < 2e9).all()
+    return column.cast(pl.Int32) if fits_long else numbers
 
 
 def _stata_name(name: str, taken: dict[str, pl.Series]) -> str:
