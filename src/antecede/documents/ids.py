@@ -102,13 +102,25 @@ def _japanese_serial(era: str, groups: list[str]) -> str:
 
 
 def identities(spellings: pl.Series) -> pl.DataFrame:
-    """`identify` for a column: `key`, `number` and `office`, row for row."""
+    """`identify` for a column: `key` and `number`, row for row."""
     distinct = spellings.unique()
-    known = pl.DataFrame(map(identify, distinct), dict.fromkeys(Identity._fields, pl.String), orient="row")
-    known = known.with_columns(spelling=distinct)
+    found = [identify(spelling) for spelling in distinct.to_list()]
+    columns = {
+        "spelling": distinct,
+        "key": [one.key for one in found],
+        "number": [one.number for one in found],
+    }
+    known = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
     return (
         spellings.to_frame("spelling").join(known, "spelling", "left", maintain_order="left").drop("spelling")
     )
+
+
+def fuller_key(key: str, number: str, within: list[str]) -> pl.Expr:
+    """`key`, but one without kind code takes the kind code of its group if the group has just one."""
+    with_kind = pl.when(pl.col(key) != pl.col(number)).then(key)
+    first, last = with_kind.min().over(within), with_kind.max().over(within)
+    return pl.when(first == last).then(first).otherwise(key)
 
 
 def best_matches(wanted: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:

@@ -2,11 +2,10 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from antecede.encoder.cache import BuiltModel
 from antecede.encoder.card import DEFAULT_MODEL, DEFAULT_REVISION, find_model
 from antecede.errors import AntecedeError, InputError, ModelError, first_line
+from antecede.onnx_session import open_session
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +38,11 @@ class Model:
     name: str
     revision: str
     precision: Precision
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "Model":
+        """The model that a corpus's settings name."""
+        return cls(**settings["model"])
 
     @classmethod
     def find(cls, name: str | None = None, precision: str | None = None) -> "Model":
@@ -65,7 +70,7 @@ class Encoder:
             self.max_tokens: int = settings["max_tokens"]
             self._tokenizer = Tokenizer.from_file(str(built.tokenizer()))
             self._session = (
-                _open(built.graph("fp32")) if model.precision == "fp32" else self._verified_int8(built)
+                open_session(built.graph("fp32")) if model.precision == "fp32" else self._verified_int8(built)
             )
         except AntecedeError:
             raise
@@ -105,10 +110,12 @@ class Encoder:
 
     def _verified_int8(self, built: BuiltModel) -> Any:
         """The fastest int8 graph that agrees with fp32 here: outliers, or a CPU without VNNI, can spoil the first."""
-        reference = built.part("probes.f32", lambda: self._probe(_open(built.make_graph("fp32"))).tobytes())
+        reference = built.part(
+            "probes.f32", lambda: self._probe(open_session(built.make_graph("fp32"))).tobytes()
+        )
         expected = np.fromfile(reference, dtype=np.float32).reshape(len(PROBES), -1)
         for arithmetic in ("int8", "int8-blocks"):
-            session = _open(built.graph(arithmetic))
+            session = open_session(built.graph(arithmetic))
             if (self._probe(session) * expected).sum(axis=1).mean() >= MIN_AGREEMENT:
                 return session
         raise ModelError(f"model {self.model.name} loses too much in int8 on this CPU; use fp32 precision")
@@ -122,15 +129,3 @@ def load_encoder(model: Model) -> Encoder:
 
 def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _open(graph: Path | bytes) -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, on import
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()  # in case the host program imported it first
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    # The graph is written in its fastest form; the optimiser's fusions slow it down.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,226 @@
+"""The front door: open, add, get, remove, search."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, Unpack
+
+import polars as pl
+
+from antecede import integrity, presenting, readers, writers
+from antecede.encoder import Model, Precision
+from antecede.errors import CorpusError, InputError, ModelError
+from antecede.ingest.changes import Summary, adding, removing
+from antecede.ingest.inputs import Source, batches
+from antecede.ingest.vectors import encode_missing
+from antecede.progress import Progress, unwatched
+from antecede.search import lookup, ranker
+from antecede.search.engine import Engine, Ranking
+from antecede.search.filters import Filters
+from antecede.search.jobs import Report, search_batch, search_one
+from antecede.store import Snapshot, Store, store_at
+
+log = logging.getLogger(__name__)
+
+Location = str | os.PathLike[str]
+
+
+class Corpus:
+    """Documents, their citations and their vectors. Safe to share between threads; always sees the latest write."""
+
+    def __init__(self, store: Store, name: str, progress: Progress = unwatched) -> None:
+        self.store, self.name, self.progress = store, name, progress
+        self._engine: Engine | None = None
+
+    @classmethod
+    def open(cls, location: Location, *, create: bool = False, progress: Progress = unwatched) -> "Corpus":
+        """Open a corpus. With `create` it need not exist: its first `add` makes it."""
+        store = store_at(location)
+        if not store.exists() and not create:
+            raise CorpusError(f"there is no corpus at {location}; adding documents creates one")
+        return cls(store, str(location), progress)
+
+    def add(
+        self,
+        *sources: Source,
+        citations: Source | None = None,
+        model: Location | None = None,
+        precision: Precision | None = None,
+        defer_vectors: bool = False,
+    ) -> Summary:
+        """Store files, folders, Polars frames or `Document`s, then encode whatever lacks a vector.
+
+        A document that is held already is merged. With no source, finish what an earlier `add` left.
+        """
+        incoming = batches(sources, citations)
+        chosen = self._model_for(model, precision)
+        first = next(incoming, None)  # a file that cannot be read must not leave an empty corpus behind
+        if first is None and not self.store.exists():
+            raise CorpusError(f"there is no corpus at {self.name}, and no documents were given to create one")
+        summary = Summary()
+        with self.store.write() as writer:
+            self._check_model(writer.snapshot, chosen)  # another process may have created it meanwhile
+            for batch in chain([first] if first else [], incoming):
+                changes, done = adding(writer.snapshot, batch)
+                writer.write(replace(changes, settings={**changes.settings, "model": asdict(chosen)}))
+                summary += done
+                self.progress("Storing", summary.added + summary.updated + summary.unchanged, None)
+            self.progress("Indexing", 0, None)
+            writer.optimise()
+            self.progress("Indexing", 1, 1)
+            counts = writer.snapshot.counts
+        summary.without_text = counts.documents - counts.with_text
+        if not defer_vectors and counts.vectors < counts.with_text:
+            try:
+                summary.encoded = encode_missing(self.store, chosen, self.progress)
+            except ModelError as error:
+                raise ModelError(
+                    f"{error} (the text is stored and searchable; add again to encode it)"
+                ) from error
+        return summary
+
+    def remove(self, *ids: str) -> list[str]:
+        """Delete documents and the citations they make, and return their stored ids. If one is unknown, none goes."""
+        if not self.store.exists():
+            raise CorpusError(f"there is no corpus at {self.name}")
+        with self.store.write() as writer:
+            stored = list(dict.fromkeys(lookup.resolve(writer.snapshot, ids, strict=True)))
+            writer.write(removing(writer.snapshot, stored))
+            writer.optimise(erase=True)
+        return stored
+
+    def show(self, *ids: str) -> pl.DataFrame:
+        """A row for each id, with its `citations`. Borrowed text fills an empty title or abstract."""
+        with self.store.read() as snapshot:
+            wanted = pl.DataFrame({"id": lookup.resolve(snapshot, ids)}, {"id": pl.String})
+            stored = wanted.join(
+                snapshot.get("id", wanted["id"], presenting.SHOWN), "id", maintain_order="left"
+            )
+            return presenting.presented(snapshot, stored).with_columns(
+                title=pl.coalesce("title", "english_title"),
+                abstract=pl.coalesce("abstract", "english_abstract"),
+            )
+
+    def info(self) -> dict[str, Any]:
+        with self.store.read() as snapshot:
+            counts, model = snapshot.counts, Model.of(snapshot.settings)
+            return {
+                "documents": counts.documents,
+                "citations": counts.citations,
+                "vectors": counts.vectors,
+                "awaiting_vectors": counts.with_text - counts.vectors,
+                "without_text": counts.documents - counts.with_text,
+                "model": model.name,
+                "revision": model.revision,
+                "precision": model.precision,
+                "ranker": "trained on this corpus" if snapshot.blob(ranker.BLOB) else "default",
+            }
+
+    def check(self) -> list[str]:
+        """Read everything and list the faults; a sound corpus has none."""
+        with self.store.read() as snapshot:
+            return list(integrity.faults(snapshot, self.progress))
+
+    def export(self, path: Location, *, vectors: bool = False, citations: Location | None = None) -> int:
+        """Write every document to a file that `add` takes back, and return how many.
+
+        Citations go in a column of it or, given `citations`, in a table of their own.
+        """
+        for target in (path, citations):
+            if target is not None:
+                writers.check_output(Path(target))
+        count = writers.write_table(
+            presenting.exported(self.store, vectors, citations is None, self.progress), Path(path)
+        )
+        if citations is not None:
+            writers.write_table(presenting.exported_citations(self.store), Path(citations))
+        return count
+
+    def search(
+        self,
+        text: str | None = None,
+        *,
+        like: str | None = None,
+        file: Location | None = None,
+        top: int = 10,
+        ranking: Ranking = "learned",
+        every_member: bool = False,
+        any_date: bool = False,
+        **filters: Unpack[Filters],
+    ) -> pl.DataFrame:
+        """Prior art for a text, a stored document (`like`) or a draft (`file`); with none, what passes the filters."""
+        options: dict[str, Any] = {
+            "top": top,
+            "ranking": ranking,
+            "every_member": every_member,
+            "any_date": any_date,
+        }
+        return self.report(text, like=like, file=file, **options, **filters).hits
+
+    def report(
+        self,
+        text: str | None = None,
+        *,
+        like: str | None = None,
+        file: Location | None = None,
+        **options: Any,
+    ) -> Report:
+        """As `search`, with the cut-off that was used and the cited documents that the corpus lacks."""
+        if sum(given is not None for given in (text, like, file)) > 1:
+            raise InputError("give one query: a text, a stored document, or a file")
+        if file is not None:
+            text = readers.read_draft(Path(file))
+        with self.engine() as engine:
+            return search_one(engine, text, like, **options)
+
+    def search_batch(self, queries: Location | pl.DataFrame, **options: Any) -> pl.DataFrame:
+        """Hits for a table of `id` and `title`/`abstract` or `text`, with a `query` column. Options are `search`'s."""
+        return pl.concat(self.stream_batch(queries, **options))
+
+    def stream_batch(self, queries: Location | pl.DataFrame, **options: Any) -> Iterator[pl.DataFrame]:
+        """As `search_batch`, in pieces, for results too many to hold."""
+        table = pl.concat(
+            readers.read_queries(queries if isinstance(queries, pl.DataFrame) else Path(queries))
+        )
+        with self.engine() as engine:
+            yield from search_batch(engine, table, self.progress, **options)
+
+    @contextmanager
+    def engine(self) -> Iterator[Engine]:
+        """The corpus as it is now, ready to rank, and unchanging until the block ends."""
+        with self.store.read() as snapshot:
+            if not snapshot.counts.documents:
+                raise CorpusError(f"the corpus {self.name} is empty; add documents first")
+            engine = self._engine
+            if engine is None or engine.snapshot is not snapshot:
+                engine = self._engine = Engine(snapshot)
+            yield engine
+
+    def _model_for(self, name: Location | None, precision: Precision | None) -> Model:
+        if not self.store.exists():
+            return Model.find(None if name is None else str(name), precision)
+        with self.store.read() as snapshot:
+            own = Model.of(snapshot.settings)
+            asked = replace(own, precision=precision or own.precision)
+            if name is not None and str(name) != own.name:
+                # Only a folder can be the same model under another name, so nothing is downloaded to find out.
+                asked = (
+                    Model.find(str(name), asked.precision)
+                    if Path(name).is_dir()
+                    else replace(asked, name=str(name), revision="")
+                )
+            self._check_model(snapshot, asked)
+            return asked
+
+    def _check_model(self, snapshot: Snapshot, asked: Model) -> None:
+        if "model" in snapshot.settings:
+            own = Model.of(snapshot.settings)
+            if (own.revision, own.precision) != (asked.revision, asked.precision):
+                raise ModelError(
+                    f"{self.name} uses the model {own.name} in {own.precision}, not {asked.name} in {asked.precision}; "
+                    "vectors of two models cannot be mixed, so add to a new corpus"
+                )

@@ -1,0 +1,127 @@
+"""Cutting a corpus in time: what was there before, and the later documents that cite it."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+
+import polars as pl
+
+from antecede.errors import CorpusError
+from antecede.ingest.derive import ENCODED_COLUMNS, SUMMARY, TITLE
+from antecede.search.query import Query
+from antecede.store import Changes, Snapshot, Where, schema, store_at
+
+EARLIER_SHARE = 0.7
+MAX_QUERIES = 2_000
+ROWS_PER_WRITE = 50_000
+
+
+class History:
+    """Who cited whom inside a corpus, and when each appeared."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        # Only a hash of the abstract is kept, to find repeats.
+        columns = ["id", "dated", "digest", *ENCODED_COLUMNS]
+        documents = (
+            rows.select("id", "dated", "digest", abstract=pl.coalesce(SUMMARY, TITLE).hash())
+            for rows in snapshot.scan(columns)
+        )
+        self.documents = pl.concat(documents).drop_nulls("dated")
+        inside = (rows.drop_nulls() for rows in snapshot.scan_citations(["source", "target"]))
+        self.links = (
+            pl.concat([schema.CITATIONS.to_frame().select("source", "target"), *inside])
+            .filter(pl.col("source") != pl.col("target"))
+            .unique()
+            .join(self.documents.select(source="id", source_dated="dated"), "source")
+            .join(self.documents.select(target="id", target_dated="dated"), "target")
+        )
+        if not len(self.links):
+            lack = "dates" if not len(self.documents) else "citations between dated documents that it holds"
+            raise CorpusError(f"this needs documents that cite earlier ones, and the corpus has no {lack}")
+
+    def citing_dates(self, before: date = date.max) -> pl.Series:
+        return self.links.filter(pl.col("source_dated") < before).unique("source")["source_dated"].sort()
+
+    def cut(self, before: date = date.max) -> date:
+        """The date before which 70% of the citing documents fall."""
+        dates = self.citing_dates(before)
+        return dates[int(EARLIER_SHARE * len(dates))]  # type: ignore[no-any-return]
+
+    def queries(self, cut: date, until: date = date.max, limit: int = MAX_QUERIES) -> pl.DataFrame:
+        """`id`, `title`, `abstract` and `relevant` for documents from `cut` on that cite earlier ones."""
+        relevant = (
+            self.links.filter(pl.col("target_dated") < cut)
+            .group_by(id="source")
+            .agg(relevant=pl.col("target").sort())
+        )
+        later = (
+            self.documents.filter(
+                pl.col("dated").is_between(cut, until, "left") & pl.col("digest").is_not_null()
+            )
+            .join(relevant, "id")
+            .join(self.documents.filter(pl.col("dated") < cut), "abstract", "anti")
+            .sort("dated", "id")
+            .unique("abstract", keep="first")
+            .sort("digest", "id")  # as good as shuffled, and the same every time
+            .head(limit)
+        )
+        texts = self._snapshot.get("id", later["id"], ["id", *ENCODED_COLUMNS]).select(
+            "id", title=TITLE, abstract=SUMMARY
+        )
+        return later.select("id", "relevant").join(texts, "id").sort("id")
+
+    def uncited(self, ids: pl.Series, cut: date) -> pl.Series:
+        """Which of `ids` nobody had cited before `cut`."""
+        return ~ids.is_in(self.links.filter(pl.col("source_dated") < cut)["target"].implode())
+
+
+def as_queries(snapshot: Snapshot, documents: pl.DataFrame, with_vectors: bool) -> list[Query]:
+    """Stored documents as queries of title and abstract. Their stored vectors are what encoding would give."""
+    texts = [
+        f"{title or ''} {abstract or ''}"
+        for title, abstract in documents.select("title", "abstract").iter_rows()
+    ]
+    if not with_vectors:
+        return [Query([text]) for text in texts]
+    vectors = documents.select("id").join(
+        snapshot.vectors("id", documents["id"]), "id", maintain_order="left"
+    )
+    return [
+        Query([text], vector[None]) for text, vector in zip(texts, vectors["vector"].to_numpy(), strict=True)
+    ]
+
+
+def fully_encoded(snapshot: Snapshot) -> bool:
+    return 0 < snapshot.counts.with_text == snapshot.counts.vectors
+
+
+@contextmanager
+def corpus_before(snapshot: Snapshot, cut: date) -> Iterator[Snapshot]:
+    """A temporary copy that holds nothing later, so that not even word statistics can leak."""
+    with tempfile.TemporaryDirectory(prefix="antecede-", ignore_cleanup_errors=True) as folder:
+        with store_at(folder).write() as writer:
+            for rows in _regrouped(snapshot.scan(schema.DOCUMENTS.names(), Where(dated_before=cut))):
+                vectors = snapshot.vectors("id", rows["id"]).join(rows.select("id", "digest"), "id")
+                writer.write(Changes(rows, vectors=vectors if len(vectors) else None))
+            for rows in _regrouped(snapshot.scan_citations(schema.CITATIONS.names())):
+                rows = rows.filter(pl.col("source_dated") < cut)
+                held = writer.snapshot.get("id", rows["target"], ["id"])["id"].implode()
+                writer.write(
+                    Changes(citations=rows.with_columns(pl.when(pl.col("target").is_in(held)).then("target")))
+                )
+            writer.write(Changes(settings=snapshot.settings))
+            writer.optimise()
+            yield writer.snapshot
+
+
+def _regrouped(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    gathered: list[pl.DataFrame] = []
+    for frame in frames:
+        gathered.append(frame)
+        if sum(map(len, gathered)) >= ROWS_PER_WRITE:
+            yield pl.concat(gathered)
+            gathered = []
+    if gathered:
+        yield pl.concat(gathered)

@@ -1,0 +1,1 @@
+"""Turning what readers yield into changes to a store."""

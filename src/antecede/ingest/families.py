@@ -1,0 +1,46 @@
+"""Borrowing English text from the family."""
+
+import polars as pl
+
+from antecede.documents.records import BORROWED_COLUMNS
+
+OFFICE_ORDER = ("WO", "US", "GB", "CA", "AU", "DE", "CN", "TW", "KR", "FR", "JP")
+
+
+def with_borrowed_text(members: pl.DataFrame) -> pl.DataFrame:
+    """Set `BORROWED_COLUMNS` afresh. `members` must hold every member of each family in it."""
+    members = members.drop(BORROWED_COLUMNS, strict=False)
+    english = (
+        members.filter(pl.col("family_id").is_not_null() & pl.col("family_id").is_duplicated())
+        .select("id", "family_id", "office", "title", "abstract", english=_is_english())
+        .with_columns(
+            title=pl.when("english").then("title"),
+            abstract=pl.when("english").then("abstract"),
+            order=pl.col("office").replace_strict(
+                OFFICE_ORDER, range(len(OFFICE_ORDER)), default=len(OFFICE_ORDER)
+            ),
+        )
+        .with_columns(wealth=2 * pl.col("abstract").is_not_null() + pl.col("title").is_not_null())
+    )
+    lenders = english.sort(pl.col("abstract").is_null(), pl.col("title").is_null(), "order", "id")
+    loans = (
+        english.filter(pl.col("abstract").is_null())
+        .join(lenders.unique("family_id", keep="first"), "family_id", suffix="_lent")
+        .filter(pl.col("wealth_lent") > pl.col("wealth"))
+        .select(
+            "id",
+            borrowed_from="id_lent",
+            english_title=pl.when(pl.col("title").is_null()).then("title_lent"),
+            english_abstract="abstract_lent",
+        )
+    )
+    return members.join(loans, "id", "left", maintain_order="left")
+
+
+def _is_english() -> pl.Expr:
+    """By the record's language. Without one: Latin letters and, in a long text, some of English's commonest words."""
+    text = pl.coalesce("abstract", "title")
+    latin = text.str.count_matches("[A-Za-z]") * 2 > text.str.count_matches(r"\p{L}")
+    reads_so = text.str.contains(r"(?i)\b(the|and|with|for|that|which|from|by|to|are|having|comprising)\b")
+    guess = latin & (reads_so | (text.str.len_chars() < 120))
+    return pl.coalesce(pl.col("language").str.contains("(?i)^en"), guess, False)

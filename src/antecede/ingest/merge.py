@@ -1,0 +1,69 @@
+"""Adding again merges: which records are one document, and what they say together."""
+
+from functools import reduce
+from typing import Any
+
+import polars as pl
+
+from antecede.documents.ids import fuller_key, identities
+from antecede.documents.records import DOCUMENT_SCHEMA, EVENTS, LIST_COLUMNS, event_date
+from antecede.ingest import extras
+from antecede.ingest.derive import completed
+from antecede.store import schema
+
+Row = dict[str, Any]
+
+
+def tidied(documents: pl.DataFrame) -> pl.DataFrame:
+    """Incoming records as `schema.GIVEN`, in which all that says nothing is null."""
+    texts = pl.col([name for name, dtype in DOCUMENT_SCHEMA.items() if dtype == pl.String]).str.strip_chars()
+    documents = documents.with_columns(
+        texts.replace("", None),
+        *(pl.when(pl.col(name).list.len() > 0).then(name) for name in LIST_COLUMNS),
+    ).with_columns(pl.col("office").str.to_uppercase())
+    return documents.with_columns(identities(documents["id"])).select(schema.GIVEN.names())
+
+
+def merged(held: pl.DataFrame, incoming: pl.DataFrame) -> pl.DataFrame:
+    """One row for each document that `incoming` speaks of. `held` is all stored documents of the same numbers."""
+    rows = pl.concat(
+        [held.select(schema.GIVEN.names()).with_columns(held=True), incoming.with_columns(held=False)]
+    ).with_columns(key=pl.col("key").first().over("id"))
+    # A record without kind code joins the only one with, unless both are stored apart already.
+    stored_apart = pl.col("held").sum().over("number") > 1
+    rows = rows.with_columns(
+        key=pl.when(stored_apart).then("key").otherwise(fuller_key("key", "number", ["number"]))
+    )
+    rows = rows.filter(~pl.col("held").all().over("key")).drop("held")
+    repeated = pl.col("key").is_duplicated()
+    groups: dict[str, list[Row]] = {}
+    for row in rows.filter(repeated).iter_rows(named=True):
+        groups.setdefault(row["key"], []).append(row)
+    joined = pl.DataFrame([reduce(_updated, group) for group in groups.values()], schema.GIVEN)
+    return completed(pl.concat([rows.filter(~repeated), joined]))
+
+
+def _updated(old: Row, new: Row) -> Row:
+    """The later record wins wherever it says something, unless it only says less."""
+    row = old | {name: value for name, value in new.items() if value is not None and name != "id"}
+    if row == old:
+        return old
+    for name in LIST_COLUMNS:
+        if old[name] and set(row[name]) < set(old[name]):
+            row[name] = old[name]
+    for event in EVENTS:
+        period = f"{event}_period"
+        if row[f"{event}_date"]:
+            row[period] = None
+        elif old[period] and old[period].startswith(row[period]):
+            row[period] = old[period]
+    if new["year"] is None and old["year"] == _filing_year(old):
+        row["year"] = _filing_year(row)  # it came from a date, so it follows that date
+    if old["extra"] and new["extra"]:
+        row["extra"] = extras.merged(old["extra"], new["extra"])
+    return row
+
+
+def _filing_year(row: Row) -> int | None:
+    filed = event_date(row, "filing") or event_date(row, "priority")
+    return filed.year if filed else None

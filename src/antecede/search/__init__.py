@@ -1,0 +1,1 @@
+"""Candidates, features, ranking and reasons, written once for every store."""

@@ -1,0 +1,123 @@
+"""Fetching, once for a whole batch of queries, all that is known about their candidates."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+from antecede.search import timing
+from antecede.search.candidates import Candidates, Scope, best_passage_leads
+from antecede.search.query import Query
+from antecede.store import Snapshot
+
+Floats = NDArray[np.float32]
+Rows = NDArray[np.integer]
+
+DOCUMENT_COLUMNS = ("id", "family_id", "borrowed_from", "dated", *timing.COLUMNS)
+DAYS_PER_YEAR = 365.25
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The candidates, the near documents and those that cite a candidate. Arrays have a row for each."""
+
+    documents: pl.DataFrame
+    years: Floats
+    """NaN where unknown."""
+    vectors: Floats
+    centred: Floats
+    """Unit vectors about the corpus's mean, which tell documents of one field apart. Zero where missing."""
+    has_vector: NDArray[np.bool_]
+    cited_by: sparse.csr_array
+    cites: sparse.csr_array
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One query's view of the pool."""
+
+    pool: Pool
+    candidates: Rows
+    by_text: NDArray[np.bool_]
+    near: Rows
+    bm25: Floats
+    """For every row of the pool; zero past the end of the index's answer."""
+    closeness: Floats | None
+    """Centred cosine, for every row of the pool."""
+    cosine: Floats
+    """Plain cosine, for the candidates; NaN where missing."""
+    words: int
+
+
+def gather(
+    snapshot: Snapshot, queries: Sequence[Query], candidates: Candidates, scope: Scope, centre: Floats | None
+) -> Iterator[Evidence]:
+    """`centre` is the corpus's mean vector, or None if the queries have no vectors."""
+    pool = _pool(snapshot, candidates, scope, centre)
+    rows = pool.documents.select("id").with_row_index("row")
+
+    def per_query(frame: pl.DataFrame, *columns: str) -> Iterator[list[np.ndarray]]:
+        frame = frame.join(rows, "id", maintain_order="left").sort("query", maintain_order=True)
+        ends = np.searchsorted(frame["query"].to_numpy(), np.arange(1, len(queries)))
+        return map(
+            list, zip(*(np.split(frame[name].to_numpy(), ends) for name in ("row", *columns)), strict=True)
+        )
+
+    lists = (
+        per_query(candidates.found, "by_text"),
+        per_query(candidates.near),
+        per_query(candidates.words, "bm25"),
+    )
+    for query, (found, by_text), (near,), (matched, scores) in zip(queries, *lists, strict=True):
+        bm25 = np.zeros(len(rows), np.float32)
+        bm25[matched] = scores
+        closeness, cosine = None, np.full(len(found), np.nan, np.float32)
+        if query.vectors is not None and centre is not None:
+            needed = np.unique(np.concatenate([found, near, pool.cited_by[found].indices]))
+            closeness = np.zeros(len(rows), np.float32)
+            closeness[needed] = _over_passages(pool.centred[needed], unit(query.vectors - centre))
+            cosine = np.where(
+                pool.has_vector[found], _over_passages(pool.vectors[found], query.vectors), np.nan
+            )
+        words = sum(len(passage.split()) for passage in query.passages)
+        yield Evidence(pool, found, by_text, near, bm25, closeness, cosine, words)
+
+
+def unit(vectors: Floats) -> Floats:
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
+
+
+def _over_passages(documents: Floats, passages: Floats) -> Floats:
+    # Not BLAS, whose last digit depends on a row's place, and so on the rest of the batch.
+    scores = np.einsum("di,pi->dp", documents, passages)
+    return np.asarray(best_passage_leads(scores.max(axis=1), scores.mean(axis=1)), np.float32)
+
+
+def _pool(snapshot: Snapshot, candidates: Candidates, scope: Scope, centre: Floats | None) -> Pool:
+    found = candidates.found["id"].unique()
+    links = snapshot.citations(
+        "target", found if scope.citing_share else [], ["source", "target", "source_dated"]
+    )
+    links = scope.visible(links).unique(["source", "target"])
+    witnesses = pl.concat(
+        [links.select(id="source", dated="source_dated"), candidates.near.select("id")], how="diagonal"
+    )
+    documents = pl.concat([snapshot.get("id", found, DOCUMENT_COLUMNS), witnesses], how="diagonal")
+    documents = documents.unique("id", keep="first").sort("id")
+    ids, size = documents["id"], len(documents)
+
+    vectors = np.zeros((size, 1 if centre is None else len(centre)), np.float32)
+    has_vector = np.zeros(size, bool)
+    if centre is not None and len(stored := snapshot.vectors("id", ids)):
+        places = ids.search_sorted(stored["id"]).to_numpy()
+        vectors[places], has_vector[places] = stored["vector"].to_numpy(), True
+    centred = vectors if centre is None else unit(vectors - centre) * has_vector[:, None]
+
+    ends = tuple(ids.search_sorted(links[end]).to_numpy() for end in ("target", "source"))
+    cited_by = sparse.csr_array((np.ones(len(links), np.float32), ends), shape=(size, size))
+    years = (documents["dated"].cast(pl.Float32) / DAYS_PER_YEAR).to_numpy()
+    return Pool(documents, years, vectors, centred, has_vector, cited_by, cited_by.T.tocsr())

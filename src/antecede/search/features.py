@@ -1,0 +1,133 @@
+"""What the ranker sees of each candidate.
+
+Scores are relative to the query's other candidates, so one ranker serves any model, field and corpus size.
+"""
+
+import numpy as np
+
+from antecede.search.evidence import Evidence, Floats, Rows, unit
+
+Features = dict[str, Floats]
+
+LEADERS = 100
+FEEDBACK = 8
+CITATION_HALF_LIFE_YEARS = 3
+
+
+def features(evidence: Evidence) -> Features:
+    """`text` is the plain blend of meaning and words, which the ranker corrects."""
+    found = evidence.candidates
+    leaders = found[evidence.by_text]
+    words = _standardised(evidence.bm25, leaders)
+    meaning = _meaning(evidence, leaders)
+    text = words if meaning is None else _standardised(0.6 * meaning + 0.4 * words, leaders)
+    columns = {
+        "text": text[found],
+        "text_lead": text[found] - text[found].max(),
+        "text_place": -np.log1p(_places(text[found])),
+        "words": words[found],
+        "words_share": evidence.bm25[found] / max(evidence.bm25[found].max(), 1e-9),
+        "meaning": 0 if meaning is None else meaning[found],
+        "has_meaning": meaning is not None,
+        "query_length": np.log1p(min(evidence.words, 100)),
+        "feedback": 0 if meaning is None else _feedback(evidence, text, meaning),
+        **_ages(evidence),
+        **_citations(evidence, text),
+    }
+    return {
+        name: np.broadcast_to(np.asarray(value, np.float32), len(found)) for name, value in columns.items()
+    }
+
+
+def _places(scores: Floats) -> Rows:
+    """How many score higher, so that equals share a place."""
+    return np.searchsorted(np.sort(-scores), -scores)
+
+
+def _standardised(scores: Floats, among: Rows) -> Floats:
+    best = np.sort(scores[among])[-LEADERS:]
+    # Among a handful of like scores, a small difference must stay small.
+    spread = max(float(best.std()), 0.02 * float(np.abs(best).max()), 1e-9)
+    return np.asarray((scores - best.mean()) / spread, np.float32)
+
+
+def _meaning(evidence: Evidence, leaders: Rows) -> Floats | None:
+    has_vector = evidence.pool.has_vector
+    if evidence.closeness is None or not has_vector[leaders].any():
+        return None
+    closeness = evidence.closeness
+    if not has_vector.all():
+        # A document that awaits its vector gets the closeness of the one that stands as high by meaning as it by words.
+        waiting = np.flatnonzero(~has_vector)
+        places = np.searchsorted(np.sort(-evidence.bm25[leaders]), -evidence.bm25[waiting])
+        known = np.sort(closeness[leaders[has_vector[leaders]]])[::-1]
+        places = np.where(evidence.bm25[waiting] > 0, places, len(known))
+        closeness = closeness.copy()
+        closeness[waiting] = known[np.minimum(places, len(known) - 1)]
+    return _standardised(closeness, leaders)
+
+
+def _feedback(evidence: Evidence, text: Floats, meaning: Floats) -> Floats:
+    """Closeness to the best other matches, which say the same thing in more words than the query."""
+    found, pool = evidence.candidates, evidence.pool
+    best = found[np.argsort(-text[found], kind="stable")[:FEEDBACK]]
+    others = pool.centred[best].sum(axis=0) - pool.centred[found] * np.isin(found, best)[:, None]
+    closeness = np.einsum("di,di->d", pool.centred[found], unit(others))
+    encoded = pool.has_vector[found]
+    return np.where(encoded, _standardised(closeness, np.flatnonzero(encoded)), meaning[found])
+
+
+def _ages(evidence: Evidence) -> dict[str, Floats | float]:
+    years = evidence.pool.years[evidence.candidates]
+    dated = np.isfinite(years)
+    if not dated.any():
+        return {"recency": 0.5}
+    # An unknown date counts as a middling one.
+    known = np.sort(years[dated])
+    recency = (np.searchsorted(known, years) + np.searchsorted(known, years, "right")) / (2 * len(known))
+    return {"recency": np.where(dated, recency, 0.5)}
+
+
+def _citations(evidence: Evidence, text: Floats) -> dict[str, Floats | float]:
+    found, pool = evidence.candidates, evidence.pool
+    cited_by = pool.cited_by[found]
+    times = np.diff(cited_by.indptr).astype(np.float32)
+    near = evidence.near[np.argsort(-text[evidence.near], kind="stable")]
+    votes = cited_by[:, near].toarray()
+    columns: dict[str, Floats | float] = {
+        "times_cited": np.log1p(times),
+        "cited_share": float((times[evidence.by_text] > 0).mean()),
+    }
+    for reach in (3, 15, 60):
+        weights = 1 / np.sqrt(np.arange(1, len(near) + 1))[:reach]
+        columns[f"votes_{reach}"] = (votes[:, :reach] * weights).sum(axis=1)
+    keenness = np.exp(text[near] - text[near].max(initial=0))
+    columns["keen_votes"] = (votes * keenness).sum(axis=1) / max(keenness.sum(), 1e-9)
+    columns["votes_per_citation"] = columns["votes_60"] / (times + 2)
+    columns["best_voter"] = np.where(votes > 0, text[near], -5).max(axis=1, initial=-5)
+
+    citer_years = pool.years[cited_by.indices]
+    latest = np.nanmax(citer_years) if np.isfinite(citer_years).any() else 0
+    lately = cited_by @ np.nan_to_num(
+        0.5 ** (np.maximum(latest - pool.years, 0) / CITATION_HALF_LIFE_YEARS), nan=0.5
+    )
+    columns["cited_lately"] = lately / max(lately.max(), 1)
+    columns["freshness"] = lately / (times + 1)
+
+    columns["citers_meaning"] = -5.0
+    if evidence.closeness is not None and pool.has_vector[found].any():
+        lengths = np.linalg.norm(cited_by @ pool.centred, axis=1)
+        profile = (cited_by @ evidence.closeness) / np.maximum(lengths, 1e-9)
+        best = np.sort(evidence.closeness[found])[-LEADERS:]
+        columns["citers_meaning"] = np.where(
+            lengths > 0, (profile - best.mean()) / max(best.std(), 0.01), -5
+        ).clip(-5)
+
+    # What a candidate itself cites, among this query's candidates, says what it is about even if nobody cites it.
+    worth = np.zeros(len(text), np.float32)
+    worth[found] = columns["keen_votes"] + np.exp(text[found] - text[found].max()) / 2
+    cites = pool.cites[found]
+    listed = np.zeros(len(text), np.float32)
+    listed[found] = 1
+    columns["cites_well"] = (cites @ worth) / np.sqrt(cites @ listed + 1)
+    return columns

@@ -1,0 +1,122 @@
+"""Describing the hits: what each is, where to read it, and why it is there."""
+
+import polars as pl
+
+from antecede.documents.ids import link
+from antecede.search import timing
+from antecede.search.candidates import Candidates
+from antecede.search.words import Rarity
+from antecede.store import Cutoff, Snapshot, Where
+
+HIT_SCHEMA = pl.Schema(
+    {
+        "rank": pl.Int64(),
+        "id": pl.String(),
+        "score": pl.Float64(),
+        "title": pl.String(),
+        "kind": pl.String(),
+        "publication_date": pl.Date(),
+        "family_id": pl.String(),
+        "timing": pl.String(),
+        "url": pl.String(),
+        "reasons": pl.List(pl.String),
+        "family_members": pl.List(pl.String),
+        "year": pl.Int32(),
+        "organisations": pl.List(pl.String),
+        "cutoff": pl.Date(),
+    }
+)
+MISSING_SCHEMA = pl.Schema({"id": pl.String(), "cited_by": pl.List(pl.String), "url": pl.String()})
+
+READ = ("id", "title", "english_title", "kind", "publication_date", "url", "year", "organisations", "digest")
+NAMED_CITERS = 3
+CLOSEST = 15
+MISSING_SHOWN = 10
+
+
+def described(snapshot: Snapshot, hits: pl.DataFrame, cutoff: Cutoff | None, where: Where) -> pl.DataFrame:
+    """`query` and `HIT_SCHEMA`. `hits` may bring `evidence`, a list of reasons."""
+    documents = snapshot.get("id", hits["id"], READ)
+    links = pl.Series([link(name) for name in documents["id"]], dtype=pl.String)
+    documents = documents.with_columns(
+        title=pl.coalesce("english_title", "title"), url=pl.coalesce("url", links)
+    )
+    relatives = snapshot.get("family_id", hits["family_id"], ["id", "family_id"]).sort("id")
+    relatives = relatives.group_by("family_id").agg(family_members="id")
+    hits = hits.join(documents, "id").join(relatives, "family_id", "left").sort("query", "rank")
+    reasons = pl.concat_list(
+        "evidence" if "evidence" in hits.columns else pl.lit("passes the filters"),
+        "text borrowed from " + pl.col("borrowed_from"),
+        pl.when(pl.col("digest").is_null()).then(pl.lit("the record has no text")),
+        timing.explanation(cutoff, where),
+    )
+    return hits.with_columns(
+        reasons=reasons.list.drop_nulls(),
+        family_members=pl.col("family_members")
+        .fill_null([])
+        .list.set_difference(pl.concat_list("id"))
+        .list.sort(),
+        organisations=pl.col("organisations").fill_null([]),
+        cutoff=pl.lit(cutoff.first if cutoff and cutoff.first == cutoff.last else None, pl.Date),
+    ).select("query", *HIT_SCHEMA)
+
+
+def with_evidence(
+    snapshot: Snapshot, hits: pl.DataFrame, queries: pl.Series, candidates: Candidates, rarity: Rarity
+) -> pl.DataFrame:
+    """Add `evidence`: shared words, closeness of meaning, and the near documents that cite the hit."""
+    pairs = hits.select("query", "id")
+    shared = rarity.shared_words(pairs, queries, snapshot.get("id", hits["id"], ["id", "text"]))
+    citer = pl.concat_str("citer", " (" + pl.col("category") + ")", ignore_nulls=True)
+    citers = (
+        _near_citations(candidates)
+        .join(pairs, left_on=["query", "target"], right_on=["query", "id"])
+        .unique(["query", "target", "citer"], maintain_order=True)
+        .group_by("query", id="target")
+        .agg(named=citer.head(NAMED_CITERS).str.join(", "), more=pl.len().cast(pl.Int64) - NAMED_CITERS)
+    )
+    more = pl.when(pl.col("more") > 0).then(pl.format(" and {} more", "more")).otherwise(pl.lit(""))
+    cosine = pl.col("cosine").cast(pl.Decimal(4, 2), strict=False).cast(pl.String)
+    reasons = pl.concat_list(
+        "shares " + pl.col("words").list.join(", "),
+        pl.format("meaning: cosine {}, {} closest", cosine, _ordinal(pl.col("meaning_place"))),
+        "cited by near documents " + pl.col("named") + more,
+    ).list.drop_nulls()
+    hits = hits.join(shared, ["query", "id"], "left").join(citers, ["query", "id"], "left")
+    otherwise = pl.when(pl.col("meaning_place").is_null()).then(
+        pl.lit(["it or its family matches common words only"])
+    )
+    return hits.with_columns(evidence=pl.when(reasons.list.len() > 0).then(reasons).otherwise(otherwise))
+
+
+def missing(candidates: Candidates) -> pl.DataFrame:
+    """What the closest documents to the first query cite that the corpus does not hold, most agreed on first."""
+    absent = (
+        _near_citations(candidates)
+        .filter(pl.col("target").is_null() & (pl.col("place") < CLOSEST) & (pl.col("query") == 0))
+        .group_by("cited_number")
+        .agg(
+            id=pl.col("cited").first(),
+            cited_by=pl.col("citer").unique(maintain_order=True),
+            votes=(1 / (3 + pl.col("place"))).sum(),
+        )
+        .sort(-pl.col("votes"), "id")
+        .head(MISSING_SHOWN)
+    )
+    return absent.select(
+        "id", "cited_by", url=pl.Series([link(name) for name in absent["id"]], dtype=pl.String)
+    )
+
+
+def _near_citations(candidates: Candidates) -> pl.DataFrame:
+    citations = candidates.near.rename({"id": "citer"}).join(
+        candidates.near_citations, left_on="citer", right_on="source"
+    )
+    return citations.sort("place", "cited")
+
+
+def _ordinal(number: pl.Expr) -> pl.Expr:
+    ending = (number % 10).replace_strict([1, 2, 3], ["st", "nd", "rd"], default="th")
+    return number.cast(pl.String) + pl.when((number % 100).is_between(11, 13)).then(pl.lit("th")).otherwise(
+        ending
+    )

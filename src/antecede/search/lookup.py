@@ -1,0 +1,41 @@
+"""Stored documents by the ids that people type."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from antecede.documents.ids import KIND_MATTERS, best_matches, identities, with_office
+from antecede.errors import UnknownIdError
+from antecede.search.filters import valid_text
+from antecede.store import Snapshot
+
+
+def resolve(snapshot: Snapshot, spellings: Sequence[str], strict: bool = False) -> list[str]:
+    """The stored id for each spelling. `strict`, for deleting, never settles for another or one of several kind codes."""
+    typed = [valid_text(str(spelling)) for spelling in spellings]
+    tries = identities(pl.Series([*typed, *(with_office(text) or text for text in typed)], dtype=pl.String))
+    held = snapshot.get("number", tries["number"], ["id", "key", "number"])
+    matches = tries.join(best_matches(tries, held), "key", "left", maintain_order="left")
+    if strict:
+        kindless = held.filter(pl.col("key") == pl.col("number"))["id"].implode()
+        the_only = (pl.col("choices") == 1) & (
+            (pl.col("key") == pl.col("number")) | pl.col("id").is_in(kindless)
+        )
+        matches = matches.with_columns(id=pl.when(pl.col("exact") | the_only).then("id"))
+    found = matches["id"].head(len(typed)).fill_null(matches["id"].tail(len(typed)))
+    if found.has_nulls():
+        first = found.is_null().arg_true()[0]
+        similar = held.filter(pl.col("number") == tries["number"][first])["id"].sort()
+        hint = f"; give one of {', '.join(similar)}" if len(similar) else ""
+        others = f" (and {found.null_count() - 1} more)" if found.null_count() > 1 else ""
+        raise UnknownIdError(f"unknown id {typed[first]!r}{others}: the corpus has no such document{hint}")
+    return found.to_list()
+
+
+def own_family(snapshot: Snapshot, document: dict[str, str]) -> tuple[str, ...]:
+    """The document, its family, and the other publications of its application."""
+    members = snapshot.get("family_id", [document["family_id"]] if document["family_id"] else [], ["id"])[
+        "id"
+    ]
+    numbers = [] if document["number"].startswith(KIND_MATTERS) else [document["number"]]
+    return tuple({document["id"], *members, *snapshot.get("number", numbers, ["id"])["id"]})

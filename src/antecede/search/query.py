@@ -1,0 +1,62 @@
+"""A query as the passages that are searched."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from antecede.documents.passages import PASSAGE_CHARACTERS, passages
+from antecede.encoder import Encoder
+from antecede.errors import InputError
+from antecede.search.filters import valid_text
+
+MAX_QUERY_CHARACTERS = 2_000_000
+# The longest abstracts stay whole, as they are in the corpus.
+WHOLE_CHARACTERS = 4_000
+CHARACTERS_PER_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Query:
+    passages: Sequence[str]
+    vectors: NDArray[np.float32] | None = None
+    """A row for each passage; None to search by words and citations alone."""
+
+    def without_vectors(self) -> "Query":
+        return Query(self.passages)
+
+
+def make_queries(texts: Sequence[tuple[str | None, str | None]], encoder: Encoder | None) -> list[Query]:
+    """Queries for pairs of title and body, all encoded in one call."""
+    queries = [Query(_passages(title, body, encoder)) for title, body in texts]
+    if encoder is None or not queries:
+        return queries
+    vectors = encoder.encode([passage for query in queries for passage in query.passages])
+    ends = np.cumsum([len(query.passages) for query in queries])[:-1]
+    return [
+        replace(query, vectors=rows) for query, rows in zip(queries, np.split(vectors, ends), strict=True)
+    ]
+
+
+def check_text(text: str, name: str = "the query") -> None:
+    if len(text) > MAX_QUERY_CHARACTERS:
+        raise InputError(f"{name} has {len(text):,} characters; the limit is {MAX_QUERY_CHARACTERS:,}")
+    if not re.search(r"[^\W_]", text):
+        raise InputError(f"{name} is empty: it has no words to search for")
+
+
+def chunks(queries: Sequence[Query], max_passages: int) -> Iterator[Sequence[Query]]:
+    start = size = 0
+    for end, query in enumerate(queries, 1):
+        size += len(query.passages)
+        if size >= max_passages or end == len(queries):
+            yield queries[start:end]
+            start, size = end, 0
+
+
+def _passages(title: str | None, body: str | None, encoder: Encoder | None) -> list[str]:
+    text = valid_text(encoder.join(title, body) if encoder else f"{title or ''} {body or ''}").strip()
+    fits = min(WHOLE_CHARACTERS, encoder.max_tokens * CHARACTERS_PER_TOKEN) if encoder else WHOLE_CHARACTERS
+    return [text] if len(text) <= fits else passages(text, min(fits, PASSAGE_CHARACTERS))

@@ -1,0 +1,73 @@
+"""Nearest vectors: an exact scan while they are few, an index once they are many."""
+
+import math
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from antecede.store.lance import tables
+from antecede.store.schema import RANKED
+
+# Up to here a scan takes a few milliseconds, and its matrix 150 MB at 384 dimensions.
+MAX_SCANNED = 100_000
+# A filter that passes no more than this is searched exactly, whatever the size of the corpus.
+MAX_SCANNED_BEHIND_FILTER = 4_000
+ROWS_PER_PARTITION = 1_000
+PROBED_SHARE = 0.15
+SCORES_PER_BLOCK = 16_000_000
+
+
+class Matrix:
+    """Vectors in one NumPy block."""
+
+    def __init__(self, rows: pl.DataFrame) -> None:
+        self.rows = rows.sort("id").rechunk()  # so that ties fall the same way in every copy of a corpus
+        self.values: NDArray[np.float32] = self.rows["vector"].to_numpy()
+
+    def take(self, ids: pl.Series) -> pl.DataFrame:
+        places = self.rows["id"].search_sorted(ids).clip(upper_bound=len(self.rows) - 1)
+        return self.rows[places.filter(self.rows["id"].gather(places) == ids).unique()]
+
+    def nearest(self, queries: NDArray[np.float32], passing: pl.Series | None, top: int) -> pl.DataFrame:
+        ids = self.rows["id"]
+        allowed = (
+            np.arange(len(ids)) if passing is None else ids.is_in(passing.implode()).arg_true().to_numpy()
+        )
+        top = min(top, len(allowed))
+        found = [RANKED.to_frame()]
+        step = max(1, SCORES_PER_BLOCK // max(1, len(ids)))
+        for start in range(0, len(queries) if top else 0, step):
+            scores = queries[start : start + step] @ self.values.T
+            scores = scores if passing is None else scores[:, allowed]
+            best = np.sort(np.argpartition(scores, -top, axis=1)[:, -top:], axis=1)
+            best = np.take_along_axis(
+                best, np.argsort(-np.take_along_axis(scores, best, 1), 1, kind="stable"), 1
+            )
+            columns = {
+                "query": np.repeat(np.arange(start, start + len(scores)), top),
+                "id": ids.gather(allowed[best].ravel()),
+                "score": np.take_along_axis(scores, best, 1).ravel(),
+            }
+            found.append(pl.DataFrame(columns, RANKED))
+        return pl.concat(found)
+
+
+def partitions(rows: int) -> int:
+    return max(1, rows // ROWS_PER_PARTITION)
+
+
+def probes(indexed: int, passing_share: float) -> int:
+    """The narrower the filter, the further its nearest documents lie, and the less a partition costs to read."""
+    count = partitions(indexed)
+    return min(count, max(32, math.ceil(count * PROBED_SHARE / math.sqrt(passing_share))))
+
+
+def search_index(
+    table: Any, vector: NDArray[np.float32], condition: str | None, probed: int, top: int
+) -> pl.DataFrame:
+    query = table.search(vector, vector_column_name="vector").distance_type("cosine").nprobes(probed)
+    query = query.refine_factor(1).select(["id", "_distance"]).limit(top)
+    found = tables.frame((query.where(condition, prefilter=True) if condition else query).to_arrow())
+    return found.select("id", score=1 - pl.col("_distance"))

@@ -1,0 +1,117 @@
+"""What search and ingest need of a store. Every call takes a batch, so a remote store pays few round trips."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from antecede.store.schema import CITATIONS, DOCUMENTS
+from antecede.store.where import EVERYTHING, Where
+
+Values = pl.Series | Sequence[str]
+
+
+class Counts(NamedTuple):
+    documents: int
+    with_text: int
+    vectors: int
+    citations: int
+
+
+@dataclass(frozen=True)
+class Changes:
+    """One write. A document's vector is dropped with it, and when its `digest` changes."""
+
+    documents: pl.DataFrame = field(default_factory=DOCUMENTS.to_frame)
+    """Whole rows, which replace those of the same id."""
+    removed: Sequence[str] = ()
+    citations: pl.DataFrame = field(default_factory=CITATIONS.to_frame)
+    dropped_citations: pl.DataFrame = field(default_factory=CITATIONS.to_frame)
+    """Stored rows to delete before `citations` are added."""
+    vectors: pl.DataFrame | None = None
+    """`id`, `digest` and `vector`. A row is ignored if its document has changed, gone or got one meanwhile."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    blobs: Mapping[str, bytes] = field(default_factory=dict)
+
+
+class Snapshot(Protocol):
+    """The corpus at one moment. Columns are those of `store.schema`."""
+
+    @property
+    def version(self) -> str:
+        """Differs whenever anything else does, so it can key a cache."""
+
+    @property
+    def settings(self) -> Mapping[str, Any]: ...
+
+    @property
+    def counts(self) -> Counts: ...
+
+    def blob(self, name: str) -> bytes | None: ...
+
+    def get(
+        self,
+        by: Literal["id", "number", "family_id"],
+        values: Values,
+        columns: Sequence[str],
+        where: Where = EVERYTHING,
+    ) -> pl.DataFrame:
+        """The documents whose `by` is among `values`, in any order."""
+
+    def scan(self, columns: Sequence[str], where: Where = EVERYTHING) -> Iterator[pl.DataFrame]: ...
+
+    def sample(self, size: int, columns: Sequence[str]) -> pl.DataFrame:
+        """About `size` documents with text, chosen by `digest` so that the order of adding does not matter."""
+
+    def vectors(self, by: Literal["id", "digest"], values: pl.Series) -> pl.DataFrame:
+        """`by` and `vector`, for those that have one."""
+
+    def unencoded(self) -> pl.DataFrame:
+        """`id` and `digest` of the documents that have text but no vector."""
+
+    def nearest(self, vectors: NDArray[np.float32], where: Where, top: int) -> pl.DataFrame:
+        """For each vector, the `top` documents by cosine among those that pass, best first, as `RANKED`."""
+
+    def match(self, texts: Sequence[str], where: Where, top: int) -> pl.DataFrame:
+        """The same by BM25. A text is only words: it has no query syntax."""
+
+    def citations(
+        self,
+        by: Literal["source", "target", "citing_number", "cited_number"],
+        values: Values,
+        columns: Sequence[str],
+    ) -> pl.DataFrame: ...
+
+    def scan_citations(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]: ...
+
+    def faults(self) -> Iterator[str]:
+        """What is wrong with the store's own structures."""
+
+
+class Writer(Protocol):
+    """The sole right to change a corpus."""
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The corpus after the latest write."""
+
+    def write(self, changes: Changes) -> None:
+        """Durable once it returns; whole or absent if it does not."""
+
+    def optimise(self, erase: bool = False) -> None:
+        """Bring indexes up to date and give back space. `erase` also rewrites files that hold deleted rows."""
+
+
+class Store(Protocol):
+    def exists(self) -> bool:
+        """False if the place is free for a new corpus. Raises if something else is there."""
+
+    def read(self) -> AbstractContextManager[Snapshot]:
+        """Never waits for a writer."""
+
+    def write(self) -> AbstractContextManager[Writer]:
+        """Waits for another writer. The corpus comes into being with its first write."""
