@@ -16,11 +16,11 @@ from antecede.search.ranker import FORMAT, Ranker, base_score
 
 Trees = defaultdict[str, list[Any]]
 
-TREES = 250
+TREES = 150
 ADDED_TREES = 80
 PARAMETERS = {
     "objective": "lambdarank",
-    "learning_rate": 0.04,
+    "learning_rate": 0.05,
     "num_leaves": 15,
     "min_data_in_leaf": 200,
     "lambda_l2": 10,
@@ -32,9 +32,11 @@ PARAMETERS = {
     "seed": 0,
     "verbosity": -1,
 }
+# What these are worth differs so between fields that only a corpus's own ranker may learn it.
+LOCAL = ("words", "meaning", "recency")
 # More of these never lowers a score, whatever quirk a training set has.
 RISING = (
-    *("text", "text_lead", "text_place", "words", "words_share", "meaning", "feedback"),
+    *("text", "text_lead", "text_place", "words", "meaning", "feedback"),
     *(
         "votes_3",
         "votes_15",
@@ -58,7 +60,10 @@ def fit_ranker(
         raise ModelError(
             f"training needs OpenMP: install libgomp1, or libomp on macOS ({first_line(error)})"
         ) from error
-    names = start.features if start else list(examples[0].features)
+    names = start.features if start else []
+    names = names + [
+        name for name in examples[0].features if name not in names and (start or name not in LOCAL)
+    ]
     data = lightgbm.Dataset(
         np.concatenate([np.column_stack([example.features[name] for name in names]) for example in examples]),
         label=np.concatenate([example.grades for example in examples]),

@@ -9,7 +9,7 @@ import polars as pl
 from antecede.search.query import Query
 from antecede.store import EVERYTHING, Snapshot, Where, schema
 
-DEPTH = 150
+DEPTH = 200
 # BM25 is known only for the documents that the index returns, so ask for more than become candidates.
 SCORED_BY_WORDS = 500
 NEAR = 80

@@ -49,7 +49,6 @@ class Evidence:
     """Centred cosine, for every row of the pool."""
     cosine: Floats
     """Plain cosine, for the candidates; NaN where missing."""
-    words: int
 
 
 def gather(
@@ -82,8 +81,7 @@ def gather(
             cosine = np.where(
                 pool.has_vector[found], _over_passages(pool.vectors[found], query.vectors), np.nan
             )
-        words = sum(len(passage.split()) for passage in query.passages)
-        yield Evidence(pool, found, by_text, near, bm25, closeness, cosine, words)
+        yield Evidence(pool, found, by_text, near, bm25, closeness, cosine)
 
 
 def unit(vectors: Floats) -> Floats:

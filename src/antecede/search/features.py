@@ -9,6 +9,7 @@ from antecede.search.evidence import Evidence, Floats, Rows, unit
 
 Features = dict[str, Floats]
 
+MEANING_WEIGHT = 0.65
 LEADERS = 100
 FEEDBACK = 8
 CITATION_HALF_LIFE_YEARS = 3
@@ -20,16 +21,18 @@ def features(evidence: Evidence) -> Features:
     leaders = found[evidence.by_text]
     words = _standardised(evidence.bm25, leaders)
     meaning = _meaning(evidence, leaders)
-    text = words if meaning is None else _standardised(0.6 * meaning + 0.4 * words, leaders)
+    text = (
+        words
+        if meaning is None
+        else _standardised(MEANING_WEIGHT * meaning + (1 - MEANING_WEIGHT) * words, leaders)
+    )
     columns = {
         "text": text[found],
         "text_lead": text[found] - text[found].max(),
         "text_place": -np.log1p(_places(text[found])),
         "words": words[found],
-        "words_share": evidence.bm25[found] / max(evidence.bm25[found].max(), 1e-9),
         "meaning": 0 if meaning is None else meaning[found],
         "has_meaning": meaning is not None,
-        "query_length": np.log1p(min(evidence.words, 100)),
         "feedback": 0 if meaning is None else _feedback(evidence, text, meaning),
         **_ages(evidence),
         **_citations(evidence, text),
@@ -96,7 +99,6 @@ def _citations(evidence: Evidence, text: Floats) -> dict[str, Floats | float]:
     votes = cited_by[:, near].toarray()
     columns: dict[str, Floats | float] = {
         "times_cited": np.log1p(times),
-        "cited_share": float((times[evidence.by_text] > 0).mean()),
     }
     for reach in (3, 15, 60):
         weights = 1 / np.sqrt(np.arange(1, len(near) + 1))[:reach]

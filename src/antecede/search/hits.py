@@ -117,6 +117,5 @@ def _near_citations(candidates: Candidates) -> pl.DataFrame:
 
 def _ordinal(number: pl.Expr) -> pl.Expr:
     ending = (number % 10).replace_strict([1, 2, 3], ["st", "nd", "rd"], default="th")
-    return number.cast(pl.String) + pl.when((number % 100).is_between(11, 13)).then(pl.lit("th")).otherwise(
-        ending
-    )
+    ending = pl.when((number % 100).is_between(11, 13)).then(pl.lit("th")).otherwise(ending)
+    return pl.when(number == 1).then(pl.lit("the")).otherwise(number.cast(pl.String) + ending)

@@ -1,0 +1,29 @@
+"""The command line: parse, call, present. Nothing heavy is imported until a command runs."""
+
+import os
+import sys
+
+from antecede.errors import AntecedeError, first_line
+
+
+def main() -> None:
+    """Run a command. Every failure that we foresee is one line on standard error."""
+    from antecede.cli.commands import app
+
+    try:
+        app()
+    except AntecedeError as error:
+        _fail(str(error))
+    except BrokenPipeError:
+        os._exit(0)  # the reader, such as `head`, has what it wanted
+    except OSError as error:
+        _fail(
+            f"{error.strerror}: {error.filename}" if error.strerror and error.filename else first_line(error)
+        )
+
+
+def _fail(message: str) -> None:
+    from antecede.cli.terminal import printable
+
+    sys.stderr.write(f"error: {printable(message)}\n")
+    sys.exit(1)

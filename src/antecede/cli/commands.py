@@ -1,0 +1,47 @@
+"""The commands, in the order in which help lists them."""
+
+from typing import Annotated
+
+import typer
+
+from antecede.cli import corpus, demo, models, search
+
+app = typer.Typer(
+    name="antecede",
+    help="Find what came before an invention, among patents and papers. Nothing leaves this machine.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # a traceback must not print variables, which hold drafts
+    rich_markup_mode=None,
+)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(version("antecede"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+for command in (
+    demo.demo,
+    corpus.add,
+    search.search,
+    corpus.show,
+    corpus.info,
+    corpus.remove,
+    corpus.export,
+    corpus.check,
+    models.encode,
+    models.evaluate,
+    models.train,
+):
+    app.command()(command)

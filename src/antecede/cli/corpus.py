@@ -1,0 +1,106 @@
+"""Commands that fill, inspect and empty a corpus."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, echo
+
+from antecede.cli.options import (
+    CorpusArgument,
+    Format,
+    FormatOption,
+    Ids,
+    ModelOption,
+    Output,
+    PrecisionOption,
+    RequiredOutput,
+)
+from antecede.cli.terminal import emit, note, opened, printable
+from antecede.errors import CorpusError, InputError
+
+FAULTS_SHOWN = 50
+
+
+def add(
+    corpus: CorpusArgument,
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="[PATH]...", help="Files, or folders of them.")
+    ] = None,
+    citations: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A table of citing and cited ids.")
+    ] = None,
+    model: ModelOption = None,
+    precision: PrecisionOption = None,
+    defer_vectors: Annotated[
+        bool, Option("--defer-vectors", help="Stop once the text is searchable.")
+    ] = False,
+) -> None:
+    """Add documents, creating the corpus if need be.
+
+    Text and citations are stored first, then whatever lacks a vector is encoded. With no PATH, finish an earlier add.
+    """
+    from antecede.cli import views
+
+    options: dict[str, Any] = {"model": model, "precision": precision, "defer_vectors": defer_vectors}
+    with opened(corpus, create=True) as target:
+        summary = target.add(*(paths or ()), citations=citations, **options)
+    views.added(summary, target.info())
+    if summary.rejections:
+        raise InputError(f"{len(summary.rejections):,} of the records were rejected; all others are stored")
+
+
+def show(
+    corpus: CorpusArgument, ids: Ids, format: FormatOption = Format.table, output: Output = None
+) -> None:
+    """Print documents with their citations."""
+    from antecede.cli import views
+
+    with opened(corpus, output) as source:
+        emit([source.show(*ids)], format, output, views.documents)
+
+
+def info(corpus: CorpusArgument, format: FormatOption = Format.table, output: Output = None) -> None:
+    """Count what a corpus holds, and name its model."""
+    import polars as pl
+
+    from antecede.cli import views
+
+    with opened(corpus, output) as source:
+        facts = source.info()
+    if format is Format.json and not output:
+        echo(json.dumps(facts, indent=2))
+    else:
+        emit([pl.DataFrame([facts])], format, output, lambda _: views.fields(facts))
+
+
+def remove(corpus: CorpusArgument, ids: Ids) -> None:
+    """Delete documents and the citations they make."""
+    with opened(corpus) as target:
+        for name in target.remove(*ids):
+            echo(f"removed {printable(name)}")
+
+
+def export(
+    corpus: CorpusArgument,
+    output: RequiredOutput,
+    vectors: Annotated[bool, Option("--vectors", help="Add a vector column.")] = False,
+    citations: Annotated[
+        Path | None, Option(metavar="FILE", help="Write citations here, not in a column.")
+    ] = None,
+) -> None:
+    """Write every document to a table that add takes back."""
+    with opened(corpus) as source:
+        count = source.export(output, vectors=vectors, citations=citations)
+    note(f"wrote {count:,} documents to {output}")
+
+
+def check(corpus: CorpusArgument) -> None:
+    """Read the whole corpus and report any damage."""
+    with opened(corpus) as source:
+        faults = source.check()
+    for fault in faults[:FAULTS_SHOWN]:
+        echo(printable(fault))
+    if faults:
+        raise CorpusError(f"{corpus} is damaged: {len(faults):,} faults")
+    echo("ok")

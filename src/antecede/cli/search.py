@@ -1,0 +1,102 @@
+"""The search command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from antecede.cli.options import CorpusArgument, Format, FormatOption, Output
+from antecede.cli.terminal import emit, note, opened, show
+from antecede.cli.terminal import text as as_text
+from antecede.errors import InputError
+
+if TYPE_CHECKING:
+    from antecede.search.jobs import Report
+
+Values = list[str] | None
+
+
+def search(
+    corpus: CorpusArgument,
+    text: Annotated[Values, Argument(metavar="[TEXT]", help="The invention, in any number of words.")] = None,
+    like: Annotated[
+        str | None, Option(metavar="ID", help="Prior art for a stored document, before its own date.")
+    ] = None,
+    file: Annotated[Path | None, Option(metavar="DRAFT", help="Read the invention from a file.")] = None,
+    batch: Annotated[
+        Path | None, Option(metavar="QUERIES", help="A table of id and title/abstract or text.")
+    ] = None,
+    top: Annotated[int, Option(metavar="N", help="How many families to list.")] = 10,
+    before: Annotated[
+        str | None, Option(metavar="DATE", help="The cut-off: published strictly earlier.")
+    ] = None,
+    after: Annotated[str | None, Option(metavar="DATE", help="Published on this day or later.")] = None,
+    any_date: Annotated[bool, Option("--any-date", help="With --like, apply no cut-off.")] = False,
+    kind: Annotated[Values, Option(metavar="patent|paper|other")] = None,
+    office: Annotated[Values, Option(metavar="EP")] = None,
+    classification: Annotated[
+        Values, Option("--class", metavar="G21C", help="A class and its subgroups.")
+    ] = None,
+    owner: Annotated[Values, Option(metavar="NAME", help="Words of an owner's name.")] = None,
+    inventor: Annotated[
+        Values, Option(metavar="NAME", help="Words of an inventor's or author's name.")
+    ] = None,
+    must: Annotated[
+        Values, Option(metavar="PHRASE", help="A phrase that hits contain; it may end in *.")
+    ] = None,
+    without: Annotated[
+        Values, Option(metavar="PHRASE", help="A phrase that hits lack; it may end in *.")
+    ] = None,
+    ranking: Annotated[str, Option(metavar="learned|vector|keyword")] = "learned",
+    every_member: Annotated[bool, Option("--every-member", help="List each member of a family.")] = False,
+    format: FormatOption = Format.table,
+    output: Output = None,
+) -> None:
+    """Find prior art, with the reasons for each hit.
+
+    Filters repeat, and work without a query.
+    """
+    from antecede.cli import views
+
+    options: dict[str, Any] = {
+        "top": top,
+        "ranking": ranking,
+        "every_member": every_member,
+        "before": before,
+        "after": after,
+        "kind": kind,
+        "office": office,
+        "classification": classification,
+        "owner": owner,
+        "inventor": inventor,
+        "must": must,
+        "without": without,
+    }
+    if batch and (text or like or file):
+        raise InputError("--batch takes its queries from the table; give no other query")
+    with opened(corpus, output) as source:
+        if batch:
+            count = emit(source.stream_batch(batch, **options), format, output, views.hits)
+            if before:
+                note(f"Cut-off: published before {before}")
+        else:
+            report = source.report(
+                " ".join(text) if text else None, like=like, file=file, any_date=any_date, **options
+            )
+            present(report, format, output)
+            count = len(report.hits)
+    if not count:
+        note("No document matches the query and its filters.", "")
+
+
+def present(report: "Report", format: Format = Format.table, output: Path | None = None) -> None:
+    from antecede.cli import views
+
+    if report.cutoff:
+        statement = f"Cut-off: published before {report.cutoff}"
+        if format is Format.table and not output:
+            show(as_text(statement, "bold"))
+        else:
+            note(statement)
+    emit([report.hits], format, output, views.hits)
+    views.missing(report)

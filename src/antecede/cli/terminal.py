@@ -1,0 +1,119 @@
+"""Progress and notes on standard error, results on standard output."""
+
+import logging
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.console import Console, RenderableType
+from rich.text import Text
+
+from antecede.cli.options import Format
+from antecede.progress import Progress
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from antecede import Corpus
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
+_errors = Console(stderr=True)
+
+
+def printable(value: object) -> str:
+    """Users' text on one line, with nothing in it that a terminal would obey."""
+    return _CONTROLS.sub(" ", "" if value is None else str(value))
+
+
+def text(value: object, style: str = "") -> Text:
+    return Text(printable(value), style)
+
+
+def note(message: str, style: str = "dim") -> None:
+    _errors.print(text(message, style), soft_wrap=True)
+
+
+def show(*parts: RenderableType) -> None:
+    # A pipe has no width of its own, and a narrow guess would break ids and links across lines.
+    console = Console(width=None if sys.stdout.isatty() else 140)
+    for part in parts:
+        console.print(part)
+
+
+def emit(
+    frames: Iterable["pl.DataFrame"],
+    format: Format,
+    output: Path | None,
+    table: Callable[["pl.DataFrame"], None],
+) -> int:
+    """Write, print or draw a result, and return its number of rows."""
+    from antecede import writers
+
+    if output:
+        return writers.write_table(frames, output)
+    if format is not Format.table:
+        return writers.print_table(frames, format.value, sys.stdout.buffer)  # type: ignore[arg-type]
+    rows = 0
+    for frame in frames:
+        table(frame)
+        rows += len(frame)
+    return rows
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(f"note: {record.getMessage()}", "yellow")
+
+
+@contextmanager
+def watching(output: Path | None = None) -> Iterator[Progress]:
+    """Show the library's warnings and progress. An `output` that cannot be written fails before any work."""
+    from rich import progress as bars
+
+    if output:
+        from antecede.writers import check_output
+
+        check_output(output)
+    columns = (
+        bars.TextColumn("{task.description}"),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    display = bars.Progress(
+        *columns, console=_errors, transient=True, redirect_stdout=False, disable=not _errors.is_terminal
+    )
+    current: dict[str, bars.TaskID] = {}
+
+    def advance(task: str, done: int, total: int | None) -> None:
+        if task not in current or done == total:
+            for finished in current.values():
+                display.remove_task(finished)
+            current.clear()
+        if done == total:
+            if display.live.is_started:
+                display.stop()  # before results are printed below it
+            return
+        if task not in current:
+            current[task] = display.add_task(task, total=total)
+            display.start()
+        display.update(current[task], completed=done)
+
+    handler, logger = _Notes(logging.WARNING), logging.getLogger("antecede")
+    logger.addHandler(handler)
+    try:
+        yield advance
+    finally:
+        logger.removeHandler(handler)
+        advance("", 0, 0)
+
+
+@contextmanager
+def opened(location: str, output: Path | None = None, create: bool = False) -> Iterator["Corpus"]:
+    from antecede import Corpus
+
+    with watching(output) as progress:
+        yield Corpus.open(location, create=create, progress=progress)
