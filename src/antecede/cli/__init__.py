@@ -1,5 +1,6 @@
 """The command line: parse, call, present. Nothing heavy is imported until a command runs."""
 
+import errno
 import os
 import sys
 

@@ -22,10 +22,16 @@ _DOI = re.compile(
 _OPENALEX = re.compile(r"(?:openalex:\s*|https?://openalex\.org/)(W\d+)", re.I)
 _PUBMED = re.compile(r"pmid:?\s*(\d+)", re.I)
 _PATENT = re.compile(
-    r"(?P<office>[A-Z]{2})[\s-]*(?:(?P<early_kind>[A-Z]\d?)-\s*)??(?P<series>RE|PP|[DHST])?\.?\s*"
+    r"(?P<office>[A-Z]{2})(?:-(?P<early_kind>[A-Z]\d?)-)??[\s-]*(?:(?P<series>RE|PP|[DHST])\.?)?\s*"
     r"(?P<digits>\d[\d\s,./-]*?)[\s-]*(?:\(?(?P<kind>[A-Z]\d?)\)?)?",
     re.ASCII,
 )
+# How offices break up digits: in thousands, after a year, or as Korea and Japan do.
+_GROUPING = re.compile(r"((\d\d|\d{4}) ?/ ?|(19|20)\d\d-|[12]0-\d{4}-)?\d+([,.]\d{3}|\s+\d+)*")
+_JAPANESE_GROUPING = re.compile(r"\d\d?-\d+")
+# `ID7` or `no-1-23` is somebody's own numbering, and must not be merged with `ID007` or `no-12-3`.
+_MIN_DIGITS = 5
+_PLAINLY_OFFICES = ("US", "EP", "WO", "JP", "CN", "KR", "GB", "DE", "FR")
 _WITHOUT_OFFICE = (
     ("KR", re.compile(r"[12]0-\d{4}-\d{7}( ?[A-Z]\d?)?")),
     ("US", re.compile(r"(\d{1,2},\d{3},\d{3}|\d{7,8}|20\d\d/?\d{7}|(RE|PP|D) ?[\d,]{5,9})( ?[A-Z]\d?)?")),
@@ -43,7 +49,9 @@ class Identity(NamedTuple):
 def identify(spelling: str) -> Identity:
     """An id that is no publication number, DOI, OpenAlex id or PubMed id equals only itself."""
     text = spelling.strip()
-    if (found := _PATENT.fullmatch(text.upper())) and found["office"] in OFFICES:
+    if (found := _PATENT.fullmatch(text.upper())) and _is_number(
+        text, found["office"], found["digits"], bool(found["kind"])
+    ):
         office, kind = found["office"], found["kind"] or found["early_kind"] or ""
         number = office + _serial(office, found["series"] or "", re.findall(r"\d+", found["digits"]))
         if office == "US" and kind in ("S1", "E1"):
@@ -64,6 +72,19 @@ def with_office(spelling: str) -> str | None:
     return next((office + text for office, shape in _WITHOUT_OFFICE if shape.fullmatch(text)), None)
 
 
+def _is_number(text: str, office: str, digits: str, has_kind: bool) -> bool:
+    if not digits.isdigit() and not (
+        _GROUPING.fullmatch(digits) or office == "JP" and _JAPANESE_GROUPING.fullmatch(digits)
+    ):
+        return False
+    # With a kind code, as `AP1206A`, even a short number is plain enough.
+    return (
+        text[:2] in _PLAINLY_OFFICES
+        or office in OFFICES
+        and (len(digits) >= _MIN_DIGITS or has_kind and text.isupper())
+    )
+
+
 def _serial(office: str, series: str, groups: list[str]) -> str:
     digits = "".join(groups)
     if office == "US" and not series and len(digits) in (10, 11) and digits.startswith("20"):
@@ -74,6 +95,8 @@ def _serial(office: str, series: str, groups: list[str]) -> str:
         return _japanese_serial(series, groups)
     if office == "KR" and len(digits) == 13 and digits.startswith(("10", "20")):
         return digits[2:]
+    if len(digits) < _MIN_DIGITS and not series:
+        return digits
     if office == "EP":
         return series + digits.lstrip("0").zfill(7)
     return series + (digits.lstrip("0") or "0")
@@ -84,7 +107,7 @@ def _world_serial(groups: list[str]) -> str:
     year_length = len(groups[0]) if len(groups) > 1 else 4 if len(digits) >= 9 else 2
     year, serial = digits[:year_length], digits[year_length:]
     if len(year) not in (2, 4) or len(serial) < 4:
-        return digits
+        return _world_serial([digits]) if len(groups) > 1 else digits
     century = "" if len(year) == 4 else "19" if year >= "78" else "20"
     return century + year + serial.zfill(6)
 
@@ -114,6 +137,13 @@ def identities(spellings: pl.Series) -> pl.DataFrame:
     return (
         spellings.to_frame("spelling").join(known, "spelling", "left", maintain_order="left").drop("spelling")
     )
+
+
+def office_of(key: pl.Expr) -> pl.Expr:
+    """The office of an `Identity.key`, or null if it is no publication number."""
+    parts = key.str.extract_groups(r"^([A-Z]{2})(?:RE|PP|[DHST])?(\d+(?:[A-Z]\d?)?)$").struct
+    office, plain = parts[0], parts[1].str.contains(rf"[A-Z]|\d{{{_MIN_DIGITS}}}")
+    return pl.when(office.is_in(_PLAINLY_OFFICES) | office.is_in(sorted(OFFICES)) & plain).then(office)
 
 
 def fuller_key(key: str, number: str, within: list[str]) -> pl.Expr:

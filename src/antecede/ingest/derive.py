@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from antecede.documents.ids import OFFICES
+from antecede.documents.ids import office_of
 from antecede.documents.passages import PASSAGE_CHARACTERS
 from antecede.documents.records import TEXT_COLUMNS
 from antecede.documents.terms import class_path, name_words
@@ -35,8 +35,7 @@ def last_day(event: str) -> pl.Expr:
 def completed(documents: pl.DataFrame) -> pl.DataFrame:
     """Fill in `kind`, `office` and `year` where the id or the dates tell them."""
     filed = pl.coalesce(first_day("filing"), first_day("priority"))
-    office = pl.col("number").str.extract(r"^([A-Z]{2})(?:RE|PP|[DHST])?\d+$")
-    office = pl.when(office.is_in(sorted(OFFICES))).then(office)
+    office = office_of(pl.col("key"))
     kind = (
         pl.when(pl.col("number").str.contains("^(doi|openalex|pmid):"))
         .then(pl.lit("paper"))

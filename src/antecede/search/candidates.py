@@ -81,7 +81,7 @@ def find_candidates(snapshot: Snapshot, queries: Sequence[Query], scope: Scope) 
 
 def best_passage_leads(best: pl.Expr | np.ndarray, mean: pl.Expr | np.ndarray) -> pl.Expr | np.ndarray:
     """One score from a long query's passages: one matching passage is enough, and more of them count for more."""
-    return 0.5 * best + 0.5 * mean
+    return 0.8 * best + 0.2 * mean
 
 
 def _ranked_lists(snapshot: Snapshot, queries: Sequence[Query], where: Where, scope: Scope) -> pl.DataFrame:
@@ -93,7 +93,7 @@ def _ranked_lists(snapshot: Snapshot, queries: Sequence[Query], where: Where, sc
     if vectors := [query.vectors for query in queries if query.vectors is not None]:
         by_meaning = snapshot.nearest(np.concatenate(vectors), where, scope.depth + spare)
     if scope.use_words:
-        texts = [passage for query in queries for passage in query.passages]
+        texts = [words for query in queries for words in query.keywords()]
         by_words = snapshot.match(texts, where, max(scope.depth, SCORED_BY_WORDS) + spare)
     lists = pl.concat([by_meaning.with_columns(by_words=False), by_words.with_columns(by_words=True)])
     lists = lists.filter(~pl.col("id").is_in(scope.hidden))

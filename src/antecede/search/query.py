@@ -1,6 +1,7 @@
 """A query as the passages that are searched."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,7 @@ MAX_QUERY_CHARACTERS = 2_000_000
 # The longest abstracts stay whole, as they are in the corpus.
 WHOLE_CHARACTERS = 4_000
 CHARACTERS_PER_TOKEN = 4
+MAX_REPEATS = 3
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,14 @@ class Query:
     passages: Sequence[str]
     vectors: NDArray[np.float32] | None = None
     """A row for each passage; None to search by words and citations alone."""
+
+    def keywords(self) -> Sequence[str]:
+        """What BM25 gets of each passage. It counts every repeat, so boilerplate would drown the other passages."""
+        return (
+            self.passages
+            if len(self.passages) == 1
+            else [_with_few_repeats(passage) for passage in self.passages]
+        )
 
     def without_vectors(self) -> "Query":
         return Query(self.passages)
@@ -60,3 +70,8 @@ def _passages(title: str | None, body: str | None, encoder: Encoder | None) -> l
     text = valid_text(encoder.join(title, body) if encoder else f"{title or ''} {body or ''}").strip()
     fits = min(WHOLE_CHARACTERS, encoder.max_tokens * CHARACTERS_PER_TOKEN) if encoder else WHOLE_CHARACTERS
     return [text] if len(text) <= fits else passages(text, min(fits, PASSAGE_CHARACTERS))
+
+
+def _with_few_repeats(passage: str) -> str:
+    counts = Counter(re.findall(r"\w+", passage.lower()))
+    return " ".join(word for word, count in counts.items() for _ in range(min(count, MAX_REPEATS)))

@@ -16,6 +16,7 @@ MAX_SCANNED = 100_000
 MAX_SCANNED_BEHIND_FILTER = 4_000
 ROWS_PER_PARTITION = 1_000
 PROBED_SHARE = 0.15
+MIN_PROBES = 50
 SCORES_PER_BLOCK = 16_000_000
 
 
@@ -61,7 +62,7 @@ def partitions(rows: int) -> int:
 def probes(indexed: int, passing_share: float) -> int:
     """The narrower the filter, the further its nearest documents lie, and the less a partition costs to read."""
     count = partitions(indexed)
-    return min(count, max(32, math.ceil(count * PROBED_SHARE / math.sqrt(passing_share))))
+    return min(count, max(MIN_PROBES, math.ceil(count * PROBED_SHARE / math.sqrt(passing_share))))
 
 
 def search_index(

@@ -1,0 +1,156 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from conftest import COMMAND, DEMO, SPECTER, can_run, require
+
+import antecede
+from antecede.encoder import DEFAULT_MODEL, Encoder, Model, load_encoder, runtime
+from antecede.encoder.card import find_model
+from antecede.errors import ModelError
+
+MEAN_POOLED = "sentence-transformers/all-MiniLM-L6-v2"
+RECORDS = pl.read_ndjson(DEMO / "documents.jsonl").drop_nulls("abstract")
+ABSTRACTS = RECORDS["abstract"].gather_every(8).to_list()
+# The last is longer than ModernBERT's window and than BERT's 512 tokens.
+TEXTS = [*ABSTRACTS, "Pump", "Größe 5 µm, 氢气 [SEP] ÉCRAN", " ".join(ABSTRACTS[:8])]
+
+
+def reference(name, texts):
+    import torch
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(str(name), device="cpu", model_kwargs={"dtype": torch.float32})
+    return model.encode(texts, batch_size=1, normalize_embeddings=True)
+
+
+def cosines(one, other):
+    return (one * other).sum(axis=1)
+
+
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, SPECTER, MEAN_POOLED])
+def test_agrees_with_sentence_transformers(name):
+    expected = reference(name, TEXTS)
+    assert cosines(Encoder(Model.find(name, "fp32")).encode(TEXTS), expected).min() > 0.99999
+    assert cosines(Encoder(Model.find(name)).encode(TEXTS), expected).mean() > 0.99
+
+
+@pytest.mark.parametrize(
+    ("architecture", "pooling"), [("modernbert", "mean"), ("modernbert", "cls"), ("bert", "max")]
+)
+def test_a_folder_as_sentence_transformers_saves_it_today(tmp_path, monkeypatch, architecture, pooling):
+    import torch
+    import transformers
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer import modules
+
+    monkeypatch.setenv("ANTECEDE_CACHE", str(tmp_path / "cache"))
+    torch.manual_seed(0)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(find_model(MEAN_POOLED).folder)
+    sizes = {"hidden_size": 32, "intermediate_size": 48, "num_attention_heads": 2, "num_hidden_layers": 3}
+    extras = {"local_attention": 8, "norm_bias": True, "mlp_bias": True, "pad_token_id": 0}
+    config = transformers.AutoConfig.for_model(architecture, vocab_size=len(tokenizer), **sizes, **extras)
+    model = transformers.AutoModel.from_config(config)
+    for weights in model.parameters():
+        weights.data += 0.2 * torch.randn_like(weights)
+    model.save_pretrained(tmp_path / "bare")
+    tokenizer.save_pretrained(tmp_path / "bare")
+    layers = [modules.Transformer(str(tmp_path / "bare")), modules.Pooling(32, pooling), modules.Dense(32, 8)]
+    SentenceTransformer(modules=layers).save(str(tmp_path / "model"))
+
+    ours = Encoder(Model.find(str(tmp_path / "model"), "fp32")).encode(TEXTS)
+    np.testing.assert_allclose(ours, reference(tmp_path / "model", TEXTS), atol=1e-4)
+
+
+def test_a_text_has_one_vector_whatever_the_batch_or_interface(demo, tmp_path):
+    encoder = load_encoder(Model.find())
+    together = encoder.encode(TEXTS)
+    assert np.array_equal(together[3], encoder.encode([TEXTS[3]])[0])
+    assert np.array_equal(together[::-1], encoder.encode(TEXTS[::-1]))
+
+    demo.export(tmp_path / "all.parquet", vectors=True)
+    encoded = antecede.encode(RECORDS.head(5))
+    stored = encoded.select("id").join(pl.read_parquet(tmp_path / "all.parquet"), "id", maintain_order="left")
+    assert np.array_equal(encoded["vector"].to_numpy(), stored["vector"].to_numpy())
+
+
+def test_citation_models_get_their_separator():
+    assert load_encoder(Model.find(SPECTER)).join("Title", "Abstract") == "Title[SEP]Abstract"
+    assert load_encoder(Model.find()).join(None, "Abstract") == "Abstract"
+
+
+def test_a_cut_text_is_reported(caplog):
+    load_encoder(Model.find(MEAN_POOLED)).encode(["valve " * 300, "valve"])
+    assert "1 of 2 texts are longer than the 256 tokens" in caplog.text
+
+
+def test_int8_that_disagrees_with_fp32_gives_way_to_a_closer_kind(monkeypatch):
+    exact = Encoder(Model.find(MEAN_POOLED, "fp32")).encode(ABSTRACTS)
+    monkeypatch.setattr(runtime, "MIN_AGREEMENT", 0.999)
+    assert cosines(Encoder(Model.find(MEAN_POOLED)).encode(ABSTRACTS), exact).mean() > 0.999
+    monkeypatch.setattr(runtime, "MIN_AGREEMENT", 1.1)
+    with pytest.raises(ModelError, match="use fp32"):
+        Encoder(Model.find(MEAN_POOLED))
+
+
+def test_another_architecture_is_named(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "mpnet"}))
+    with pytest.raises(ModelError, match="is a mpnet model"):
+        Model.find(str(tmp_path))
+
+
+def test_a_model_folder_that_changed_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("ANTECEDE_CACHE", str(tmp_path / "cache"))
+    folder = shutil.copytree(find_model(MEAN_POOLED).folder, tmp_path / "model")
+    model = Model.find(str(folder))
+    (folder / "1_Pooling" / "config.json").write_text('{"pooling_mode": "cls"}')
+    with pytest.raises(ModelError, match="has changed"):
+        Encoder(model)
+
+
+def test_builds_and_runs_with_no_network_no_torch_and_no_telemetry(tmp_path):
+    require(can_run("unshare", "-rn", "true"), "cannot make a network namespace")
+    from huggingface_hub import constants
+
+    find_model(DEFAULT_MODEL)
+    inherited = {
+        name: value for name, value in os.environ.items() if "TELEMETRY" not in name and "XDG" not in name
+    }
+    home = tmp_path / "home"
+    home.mkdir()
+    environment = inherited | {"HOME": str(home), "HF_HUB_CACHE": constants.HF_HUB_CACHE}
+    environment["ANTECEDE_CACHE"] = str(tmp_path / "cache")
+    program = f"""
+import sys
+sys.addaudithook(lambda event, details: event in ("socket.connect", "socket.getaddrinfo") and print("NETWORK", details))
+sys.modules["torch"] = None
+from antecede import Corpus, Document
+corpus = Corpus.open({str(tmp_path / "corpus")!r}, create=True)
+corpus.add(Document("a", "A pump"), Document("b", "A lamp"))
+print(corpus.search("moves water")["id"][0])
+"""
+    done = subprocess.run(
+        ["unshare", "-rn", sys.executable, "-c", program], capture_output=True, text=True, env=environment
+    )
+    assert (done.stdout, done.stderr) == ("a\n", "")
+    # With telemetry on, ONNX Runtime writes a device id under the home folder as it is imported.
+    assert list(home.rglob("*")) == []
+
+
+def test_a_model_that_cannot_be_downloaded_loses_no_text(tmp_path):
+    empty = {
+        "HF_HUB_OFFLINE": "1",
+        "HF_HUB_CACHE": str(tmp_path / "hub"),
+        "ANTECEDE_CACHE": str(tmp_path / "cache"),
+    }
+    command = [*COMMAND, "add", tmp_path / "corpus", DEMO / "documents.jsonl"]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | empty)
+    assert done.returncode == 1
+    [line] = done.stderr.splitlines()
+    assert line.startswith(f"error: cannot download model {DEFAULT_MODEL}")
+    assert antecede.Corpus.open(tmp_path / "corpus").info()["documents"] == 100

@@ -1,0 +1,150 @@
+from datetime import date
+
+import ir_measures
+import lightgbm
+import numpy as np
+import polars as pl
+import pytest
+from conftest import SPECTER
+from hypothesis import given
+from hypothesis import strategies as st
+
+from antecede import Citation, Corpus, Document, evaluate, train_ranker
+from antecede.errors import CorpusError
+from antecede.evaluation import metrics
+from antecede.evaluation.cutoff import Task
+from antecede.evaluation.split import History, corpus_before
+from antecede.learning import trees
+from antecede.search.candidates import Scope
+from antecede.search.query import Query
+from antecede.search.ranker import Ranker
+from antecede.store import Where
+
+
+@given(st.integers(0, 10_000))
+def test_metrics_agree_with_ir_measures(seed):
+    random = np.random.default_rng(seed)
+
+    def lists(longest):
+        rows = [
+            (n, f"d{d}") for n in range(5) for d in random.permutation(200)[: random.integers(1, longest)]
+        ]
+        return pl.DataFrame(rows, ["query", "id"], orient="row")
+
+    run, relevant = lists(150), lists(130)
+    judged = [ir_measures.Qrel(str(query), name, 1) for query, name in relevant.rows()]
+    scored = [
+        ir_measures.ScoredDoc(str(query), name, -place) for place, (query, name) in enumerate(run.rows())
+    ]
+    expected = ir_measures.calc_aggregate([ir_measures.AP @ 100, ir_measures.R @ 100], judged, scored)
+    ours = metrics.per_query(run, relevant)
+    assert ours["ap"].mean() == pytest.approx(expected[ir_measures.AP @ 100])
+    assert ours["recall"].mean() == pytest.approx(expected[ir_measures.R @ 100])
+
+
+def test_a_query_with_no_answer_counts_as_zero():
+    relevant = pl.DataFrame({"query": [0, 0, 1], "id": ["a", "b", "a"]})
+    run = pl.DataFrame({"query": [0, 0], "id": ["x", "a"]})
+    assert metrics.per_query(run, relevant).rows() == [(0, 0.25, 0.5), (1, 0.0, 0.0)]
+
+
+def from_shared(shared, corpus, name, **options):
+    corpus.add(
+        shared / "data" / name / "documents.parquet",
+        citations=shared / "data" / name / "citations.parquet",
+        **options,
+    )
+    return {row["method"]: row for row in evaluate(corpus).to_dicts()}
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes", "bm25", "most_cited"),
+    [
+        ("ultrasound", (919, 299), (0.124, 0.402), (0.038, 0.321)),
+        ("ieee_vis", (1892, 657), (0.168, 0.522), (0.015, 0.146)),
+        ("nuclear_g21", (6525, 31), (0.239, 0.546), None),  # here most documents tie at one citation
+    ],
+)
+def test_the_reference_baselines_are_reproduced(shared, corpus, name, sizes, bm25, most_cited):
+    rows = from_shared(shared, corpus, name, defer_vectors=True)
+    assert (rows["bm25"]["documents"], rows["bm25"]["queries"]) == sizes
+    for method, expected in (("bm25", bm25), ("most-cited", most_cited)):
+        if expected:
+            assert (rows[method]["map@100"], rows[method]["recall@100"]) == pytest.approx(expected, abs=0.01)
+    assert rows["learned"]["map@100"] > 1.15 * rows["bm25"]["map@100"]
+
+
+def test_the_specter_row_is_reproduced_and_beaten_with_its_own_vectors(shared, corpus):
+    rows = from_shared(shared, corpus, "ultrasound", model=SPECTER)
+    assert (rows["vector"]["map@100"], rows["vector"]["recall@100"]) == pytest.approx(
+        (0.150, 0.462), abs=0.01
+    )
+    assert rows["learned"]["map@100"] > 1.5 * rows["vector"]["map@100"]
+    assert rows["learned"]["uncited_recall@100"] > 0.95 * rows["hybrid"]["uncited_recall@100"]
+
+
+def test_nothing_later_reaches_evaluation_or_training(demo):
+    with demo.engine() as engine:
+        task = Task.of(History(engine.snapshot))
+        with corpus_before(engine.snapshot, task.cut) as earlier:
+            held = pl.concat(earlier.scan(["id", "dated"]))
+            citations = pl.concat(earlier.scan_citations(["source", "target"]))
+        known = Where(dated_before=task.cut)
+        _, [evidence] = engine.evidence([Query(["battery cooling"])], Scope((known,), known=known))
+    assert held["dated"].max() < task.cut
+    assert {*citations["source"], *citations["target"].drop_nulls()} <= set(held["id"])
+    assert set(evidence.pool.documents["id"]) <= set(held["id"])
+    assert not set(task.queries["id"]) & set(held["id"])
+
+
+def test_stored_trees_score_as_lightgbm_does():
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(2000, 3)).astype(np.float32).round(1)
+    target = np.sin(matrix[:, 0]) * matrix[:, 1]
+    booster = lightgbm.train({"verbosity": -1}, lightgbm.Dataset(matrix, target), 20)
+    features = {"a": matrix[:, 0], "b": matrix[:, 1], "c": matrix[:, 2], "text": np.zeros(2000, np.float32)}
+    once = Ranker(trees.stored(booster, ["a", "b", "c"]))
+    twice = Ranker(trees.stored(booster, ["a", "b", "c"], once))
+    np.testing.assert_allclose(once.raw_score(features), booster.predict(matrix), atol=1e-5)
+    np.testing.assert_allclose(twice.raw_score(features), 2 * booster.predict(matrix), atol=1e-5)
+
+
+def invented_field(cite):
+    """Ten topics with a document a year each. `cite` picks among the earlier documents of the same topic."""
+    random = np.random.default_rng(0)
+    for year in range(30):
+        for topic in range(10):
+            words = " ".join(f"topic{topic}word{word}" for word in random.integers(12, size=20))
+            cited = [Citation(f"{topic}-{earlier}") for earlier in cite(year, random)] if year else []
+            yield Document(
+                f"{topic}-{year}", abstract=words, publication_date=date(1990 + year, 1, 1), citations=cited
+            )
+
+
+def test_a_ranker_that_learns_the_corpuss_habit_is_kept_and_used(corpus):
+    corpus.add(invented_field(lambda year, _: [year - 1, max(0, year - 9)]), defer_vectors=True)
+    before = corpus.search("topic3word1 topic3word2")
+    result = train_ranker(corpus)
+    assert result.adopted and result.trained_map > result.default_map
+    assert Corpus.open(corpus.name).info()["ranker"] == "trained on this corpus"
+    assert not corpus.search("topic3word1 topic3word2")["score"].equals(before["score"])
+    assert evaluate(corpus).filter(method="learned-on-corpus")["map@100"][0] == pytest.approx(
+        result.trained_map
+    )
+    assert corpus.check() == []
+
+
+def test_a_ranker_that_loses_on_later_documents_is_not_kept(corpus):
+    # The habit changes just where the held-out part begins.
+    corpus.add(invented_field(lambda year, _: [year - 1] if year < 21 else [0, 1]), defer_vectors=True)
+    assert not train_ranker(corpus).adopted
+    assert corpus.info()["ranker"] == "default"
+
+
+def test_too_little_to_learn_from_says_what_is_needed(corpus):
+    corpus.add(Document("a", "Pump", year=2000), defer_vectors=True)
+    with pytest.raises(CorpusError, match="no citations"):
+        evaluate(corpus)
+    corpus.add(Document("b", "Gear pump", year=2001, citations=[Citation("a")]), defer_vectors=True)
+    with pytest.raises(CorpusError, match=r"needs 60 .* it has 1"):
+        train_ranker(corpus)
