@@ -25,9 +25,7 @@ def specter_run(name: str) -> pl.DataFrame:
     with shared.corpus(name, shared.SPECTER).engine() as whole:
         task = Task.of(History(whole.snapshot))
         with corpus_before(whole.snapshot, task.cut) as earlier:
-            return runs.engine_run(
-                Engine(earlier), as_queries(whole.snapshot, task.queries, True), BY_VECTOR, "vector"
-            )
+            return runs.engine_run(Engine(earlier), as_queries(whole.snapshot, task.queries, True), BY_VECTOR, "vector")
 
 
 def compared(name: str, ranker: Ranker) -> pl.DataFrame:

@@ -1,6 +1,5 @@
 """Adding and searching, from Python and the command line: `python -m benchmarks.speed`."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,12 @@ from antecede import Corpus
 from benchmarks import shared
 
 COMMAND = [sys.executable, "-m", "antecede"]
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(f"{time.perf_counter() - start:.2f} s, {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:,.0f} MB")
+"""
 BM25S = """
 import sys, bm25s, polars, Stemmer
 texts = polars.read_parquet(sys.argv[1]).select(polars.col("title") + " " + polars.col("abstract")).to_series()
@@ -24,15 +29,8 @@ index.save(sys.argv[2])
 
 
 def measured(*command) -> str:
-    """A whole process's time and peak memory."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [str(part) for part in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 1024:,.0f} MB"
+    """A whole process's time and peak memory. A small process starts it, as a child inherits its parent's peak."""
+    return subprocess.check_output([sys.executable, "-c", STOPWATCH, *map(str, command)], text=True).strip()
 
 
 def latency(search, inputs) -> str:

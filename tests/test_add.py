@@ -37,16 +37,12 @@ def test_a_thinner_record_blanks_nothing(corpus):
     )
     add(corpus, full)
     before = one(corpus, "US20110002889A1")
-    thin = Document(
-        "US2011002889", title=" ", publication_date="2011", filing_date="2009", organisations=["Acme"]
-    )
+    thin = Document("US2011002889", title=" ", publication_date="2011", filing_date="2009", organisations=["Acme"])
     assert add(corpus, thin).unchanged == 1
     assert one(corpus, "us2011002889a1") == before
     assert before["id"] == "US 2011/0002889 A1"
 
-    summary = add(
-        corpus, Document("US2011002889A1", claims="1. A valve.", organisations=["Gamma"], extra={"n": 1})
-    )
+    summary = add(corpus, Document("US2011002889A1", claims="1. A valve.", organisations=["Gamma"], extra={"n": 1}))
     assert (summary.added, summary.updated) == (0, 1)
     assert one(corpus, "US20110002889") == before | {
         "claims": "1. A valve.",
@@ -147,9 +143,7 @@ def test_citations_wait_for_their_document_and_outlive_it(corpus):
     report = corpus.report("pump")
     assert report.missing.is_empty()
     assert report.hits.filter(id="US6859910B2")["reasons"][0].to_list() == ["cited by near documents a (X)"]
-    assert one(corpus, "a")["citations"] == [
-        {"cited": "US6859910B2", "category": "X", "cited_by": "examiner"}
-    ]
+    assert one(corpus, "a")["citations"] == [{"cited": "US6859910B2", "category": "X", "cited_by": "examiner"}]
 
     corpus.remove("US6859910B2")
     assert (corpus.info()["citations"], len(corpus.report("pump").missing), corpus.check()) == (1, 1, [])
@@ -190,9 +184,7 @@ def test_export_then_add_gives_an_equal_corpus(demo, corpus, tmp_path, suffix, a
     citations = tmp_path / f"citations.{suffix}" if apart else None
     demo.export(tmp_path / f"all.{suffix}", vectors=True, citations=citations)
     add(corpus, tmp_path / f"all.{suffix}", citations=citations)
-    assert_frame_equal(
-        exported(corpus, tmp_path / "copy.parquet"), exported(demo, tmp_path / "original.parquet")
-    )
+    assert_frame_equal(exported(corpus, tmp_path / "copy.parquet"), exported(demo, tmp_path / "original.parquet"))
 
 
 NUMBERS = st.sampled_from(["US1A", "US2A", "EP3A1", "doi:10.1000/x"])

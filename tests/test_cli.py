@@ -74,9 +74,7 @@ def test_batch_file_and_encode(demo, cli, tmp_path):
     batch = json.loads(
         cli("search", demo.name, "--batch", tmp_path / "queries.csv", "--top", 2, "--format", "json").stdout
     )
-    draft = json.loads(
-        cli("search", demo.name, "--file", tmp_path / "draft.md", "--top", 2, "--format", "json").stdout
-    )
+    draft = json.loads(cli("search", demo.name, "--file", tmp_path / "draft.md", "--top", 2, "--format", "json").stdout)
     assert [hit.pop("query") for hit in batch] == ["q1", "q1", "q2", "q2"]
     assert batch[2:] == draft
     assert "Query q2" in cli("search", demo.name, "--batch", tmp_path / "queries.csv").stdout
@@ -109,9 +107,7 @@ def test_a_rejected_row_costs_only_itself_and_shows_in_the_status(corpus, cli, t
 
 
 def test_markup_and_escapes_in_a_title_stay_text(corpus, cli):
-    corpus.add(
-        Document("[red]a", "Pump [/bold] :smile: \x1b[2J", url="javascript:x\x1b\\"), defer_vectors=True
-    )
+    corpus.add(Document("[red]a", "Pump [/bold] :smile: \x1b[2J", url="javascript:x\x1b\\"), defer_vectors=True)
     for arguments in (["search", corpus.name, "pump"], ["show", corpus.name, "[red]a"]):
         printed = cli(*arguments).stdout
         assert "[red]a" in printed and "Pump [/bold] :smile:" in printed and "\x1b" not in printed

@@ -62,9 +62,7 @@ def files(folder, count, **options):
 
 
 def start_writer(corpus, paths):
-    writer = subprocess.Popen(
-        [sys.executable, "-c", WRITER, corpus.name, *paths], stdout=subprocess.PIPE, text=True
-    )
+    writer = subprocess.Popen([sys.executable, "-c", WRITER, corpus.name, *paths], stdout=subprocess.PIPE, text=True)
     assert writer.stdout.readline() == "ready\n"
     return writer
 
@@ -145,9 +143,7 @@ def test_disk_use_stays_near_the_live_size(corpus):
     corpus.add(table(0, 2000, 100), defer_vectors=True)
     fresh = size(corpus)
     for seed in range(1, 13):
-        corpus.add(
-            table(0, 2000, 100, seed).sample(2000 if seed % 3 == 0 else 150, seed=seed), defer_vectors=True
-        )
+        corpus.add(table(0, 2000, 100, seed).sample(2000 if seed % 3 == 0 else 150, seed=seed), defer_vectors=True)
         assert size(corpus) < 1.5 * fresh
 
 
@@ -155,9 +151,7 @@ def test_a_removed_text_leaves_the_data_files(corpus):
     corpus.add(table(0), Document("secret", "qzqzqz unfiled"), defer_vectors=True)
 
     def on_disk():
-        return any(
-            b"qzqzqz" in file.read_bytes() for file in Path(corpus.name, "documents.lance/data").iterdir()
-        )
+        return any(b"qzqzqz" in file.read_bytes() for file in Path(corpus.name, "documents.lance/data").iterdir())
 
     assert on_disk()
     corpus.remove("secret")
@@ -192,9 +186,7 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
     table(0).write_parquet(tmp_path / "small.parquet")
     table(1, 5000, 100).write_parquet(tmp_path / "large.parquet")
     paths = [tmp_path / name for name in ("disk", "small.parquet", "large.parquet")]
-    printed = subprocess.check_output(
-        ["unshare", "-rm", sys.executable, "-c", FULL_DISK, *paths, *COMMAND], text=True
-    )
+    printed = subprocess.check_output(["unshare", "-rm", sys.executable, "-c", FULL_DISK, *paths, *COMMAND], text=True)
     _, add, remove, export, search, again, check, info = map(json.loads, printed.splitlines())
     for status, _, errors in (add, remove, export):
         [line] = errors.splitlines()

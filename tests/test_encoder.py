@@ -40,9 +40,7 @@ def test_agrees_with_sentence_transformers(name):
     assert cosines(Encoder(Model.find(name)).encode(TEXTS), expected).mean() > 0.99
 
 
-@pytest.mark.parametrize(
-    ("architecture", "pooling"), [("modernbert", "mean"), ("modernbert", "cls"), ("bert", "max")]
-)
+@pytest.mark.parametrize(("architecture", "pooling"), [("modernbert", "mean"), ("modernbert", "cls"), ("bert", "max")])
 def test_a_folder_as_sentence_transformers_saves_it_today(tmp_path, monkeypatch, architecture, pooling):
     import torch
     import transformers
@@ -118,9 +116,7 @@ def test_builds_and_runs_with_no_network_no_torch_and_no_telemetry(tmp_path):
     from huggingface_hub import constants
 
     find_model(DEFAULT_MODEL)
-    inherited = {
-        name: value for name, value in os.environ.items() if "TELEMETRY" not in name and "XDG" not in name
-    }
+    inherited = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name and "XDG" not in name}
     home = tmp_path / "home"
     home.mkdir()
     environment = inherited | {"HOME": str(home), "HF_HUB_CACHE": constants.HF_HUB_CACHE}

@@ -26,16 +26,12 @@ def test_metrics_agree_with_ir_measures(seed):
     random = np.random.default_rng(seed)
 
     def lists(longest):
-        rows = [
-            (n, f"d{d}") for n in range(5) for d in random.permutation(200)[: random.integers(1, longest)]
-        ]
+        rows = [(n, f"d{d}") for n in range(5) for d in random.permutation(200)[: random.integers(1, longest)]]
         return pl.DataFrame(rows, ["query", "id"], orient="row")
 
     run, relevant = lists(150), lists(130)
     judged = [ir_measures.Qrel(str(query), name, 1) for query, name in relevant.rows()]
-    scored = [
-        ir_measures.ScoredDoc(str(query), name, -place) for place, (query, name) in enumerate(run.rows())
-    ]
+    scored = [ir_measures.ScoredDoc(str(query), name, -place) for place, (query, name) in enumerate(run.rows())]
     expected = ir_measures.calc_aggregate([ir_measures.AP @ 100, ir_measures.R @ 100], judged, scored)
     ours = metrics.per_query(run, relevant)
     assert ours["ap"].mean() == pytest.approx(expected[ir_measures.AP @ 100])
@@ -76,9 +72,7 @@ def test_the_reference_baselines_are_reproduced(shared, corpus, name, sizes, bm2
 
 def test_the_specter_row_is_reproduced_and_beaten_with_its_own_vectors(shared, corpus):
     rows = from_shared(shared, corpus, "ultrasound", model=SPECTER)
-    assert (rows["vector"]["map@100"], rows["vector"]["recall@100"]) == pytest.approx(
-        (0.150, 0.462), abs=0.01
-    )
+    assert (rows["vector"]["map@100"], rows["vector"]["recall@100"]) == pytest.approx((0.150, 0.462), abs=0.01)
     assert rows["learned"]["map@100"] > 1.5 * rows["vector"]["map@100"]
     assert rows["learned"]["uncited_recall@100"] > 0.95 * rows["hybrid"]["uncited_recall@100"]
 
@@ -116,9 +110,7 @@ def invented_field(cite):
         for topic in range(10):
             words = " ".join(f"topic{topic}word{word}" for word in random.integers(12, size=20))
             cited = [Citation(f"{topic}-{earlier}") for earlier in cite(year, random)] if year else []
-            yield Document(
-                f"{topic}-{year}", abstract=words, publication_date=date(1990 + year, 1, 1), citations=cited
-            )
+            yield Document(f"{topic}-{year}", abstract=words, publication_date=date(1990 + year, 1, 1), citations=cited)
 
 
 def test_a_ranker_that_learns_the_corpuss_habit_is_kept_and_used(corpus):
@@ -128,9 +120,7 @@ def test_a_ranker_that_learns_the_corpuss_habit_is_kept_and_used(corpus):
     assert result.adopted and result.trained_map > result.default_map
     assert Corpus.open(corpus.name).info()["ranker"] == "trained on this corpus"
     assert not corpus.search("topic3word1 topic3word2")["score"].equals(before["score"])
-    assert evaluate(corpus).filter(method="learned-on-corpus")["map@100"][0] == pytest.approx(
-        result.trained_map
-    )
+    assert evaluate(corpus).filter(method="learned-on-corpus")["map@100"][0] == pytest.approx(result.trained_map)
     assert corpus.check() == []
 
 

@@ -160,9 +160,7 @@ def test_spellings_of_a_list(cell):
 
 
 def test_commas_split_classifications():
-    assert documents(with_column("CPC", ["G21C3/00, G21D"]))["classifications"].to_list() == [
-        ["G21C3/00", "G21D"]
-    ]
+    assert documents(with_column("CPC", ["G21C3/00, G21D"]))["classifications"].to_list() == [["G21C3/00", "G21D"]]
 
 
 @pytest.mark.parametrize(

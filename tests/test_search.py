@@ -101,10 +101,7 @@ def test_after_drops_only_what_is_known_to_be_earlier(dated):
 def crowded(tmp_path_factory):
     """One family and many late patents fill every list of candidates several times over."""
     documents = [
-        *(
-            Document(f"US{n + 1000}A", *PUMP, family_id="big", publication_date="2000-01-01")
-            for n in range(700)
-        ),
+        *(Document(f"US{n + 1000}A", *PUMP, family_id="big", publication_date="2000-01-01") for n in range(700)),
         *(
             Document(f"GB{n + 1000}A", *PUMP, priority_date="2004-01-01", publication_date="2006-01-01")
             for n in range(600)
@@ -209,9 +206,7 @@ HOSTILE = [
 def test_syntax_is_only_text(corpus, text):
     fields = {"family_id": text, "classifications": [text], "organisations": [text], "office": text}
     odd = Document(text, f"Pump {text}", citations=[Citation(text + "2")], **fields)
-    corpus.add(
-        odd, Document("plain", "Pump", organisations=["Plain"], classifications=["F04C"]), defer_vectors=True
-    )
+    corpus.add(odd, Document("plain", "Pump", organisations=["Plain"], classifications=["F04C"]), defer_vectors=True)
     for name in ("owner", "classification", "office", "must"):
         assert corpus.search(f"pump {text}", **{name: text})["id"].to_list() == [text]
     assert corpus.search(like=text)["id"].to_list() == ["plain"]
@@ -223,9 +218,7 @@ def test_vector_ranking_is_exact_cosine(demo, tmp_path):
     demo.export(tmp_path / "all.parquet", vectors=True)
     stored = pl.read_parquet(tmp_path / "all.parquet")
     query = antecede.encode(pl.DataFrame({"id": ["q"], "text": ["ice on a wing"]}))["vector"].to_numpy()[0]
-    expected = (
-        stored.select("id", score=stored["vector"].to_numpy() @ query).sort(-pl.col("score"), "id").head(20)
-    )
+    expected = stored.select("id", score=stored["vector"].to_numpy() @ query).sort(-pl.col("score"), "id").head(20)
     hits = demo.search("ice on a wing", ranking="vector", every_member=True, top=20)
     np.testing.assert_allclose(hits["score"], expected["score"], atol=1e-5)
     assert set(hits["id"].head(5)) <= set(expected["id"].head(8))
@@ -240,16 +233,12 @@ def test_a_batch_gives_what_single_searches_give(demo):
 
 def test_a_documents_own_text_finds_it_first(demo):
     hits = demo.search_batch(RECORDS, top=1).join(RECORDS.select(query="id", own="family_id"), "query")
-    assert hits.filter(
-        (pl.col("id") != pl.col("query")) & pl.col("family_id").ne_missing(pl.col("own"))
-    ).is_empty()
+    assert hits.filter((pl.col("id") != pl.col("query")) & pl.col("family_id").ne_missing(pl.col("own"))).is_empty()
 
 
 @pytest.mark.parametrize("ranking", ["learned", "vector", "keyword"])
 def test_the_end_of_a_long_query_counts(demo, ranking):
-    filler = (
-        "The applicant reserves all rights, and the drawings are not to scale unless it is so stated. " * 700
-    )
+    filler = "The applicant reserves all rights, and the drawings are not to scale unless it is so stated. " * 700
     wanted = RECORDS.filter(pl.col("kind") == "paper").row(-1, named=True)
     assert wanted["id"] in demo.search(f"{filler}\n\n{wanted['abstract']}", top=3, ranking=ranking)["id"]
 

@@ -41,11 +41,7 @@ def indexed(tmp_path_factory):
         corpus.add(table, defer_vectors=True)
         with corpus.store.write() as writer:
             writer.write(
-                Changes(
-                    vectors=table.select("id", vector=pl.Series(vectors)).join(
-                        writer.snapshot.unencoded(), "id"
-                    )
-                )
+                Changes(vectors=table.select("id", vector=pl.Series(vectors)).join(writer.snapshot.unencoded(), "id"))
             )
             writer.optimise()
         yield corpus, vectors
@@ -71,9 +67,7 @@ def test_the_index_finds_what_exact_search_finds(indexed, where, passes):
         found = snapshot.nearest(queries, where, 50)
     rows = found["id"].str.slice(1).cast(int).to_numpy()
     assert passes[rows].all()
-    np.testing.assert_allclose(
-        found["score"], (vectors[rows] * queries[found["query"]]).sum(axis=1), atol=1e-5
-    )
+    np.testing.assert_allclose(found["score"], (vectors[rows] * queries[found["query"]]).sum(axis=1), atol=1e-5)
     exact = NUMBER[passes][np.argsort(-(queries @ vectors[passes].T))[:, :50]]
     recall = np.mean([np.isin(best, rows[found["query"] == n]).mean() for n, best in enumerate(exact)])
     assert recall >= 0.95

@@ -78,9 +78,7 @@ class Corpus:
             try:
                 summary.encoded = encode_missing(self.store, chosen, self.progress)
             except ModelError as error:
-                raise ModelError(
-                    f"{error} (the text is stored and searchable; add again to encode it)"
-                ) from error
+                raise ModelError(f"{error} (the text is stored and searchable; add again to encode it)") from error
         return summary
 
     def remove(self, *ids: str) -> list[str]:
@@ -97,9 +95,7 @@ class Corpus:
         """A row for each id, with its `citations`. Borrowed text fills an empty title or abstract."""
         with self.store.read() as snapshot:
             wanted = pl.DataFrame({"id": lookup.resolve(snapshot, ids)}, {"id": pl.String})
-            stored = wanted.join(
-                snapshot.get("id", wanted["id"], presenting.SHOWN), "id", maintain_order="left"
-            )
+            stored = wanted.join(snapshot.get("id", wanted["id"], presenting.SHOWN), "id", maintain_order="left")
             return presenting.presented(snapshot, stored).with_columns(
                 title=pl.coalesce("title", "english_title"),
                 abstract=pl.coalesce("abstract", "english_abstract"),
@@ -183,9 +179,7 @@ class Corpus:
 
     def stream_batch(self, queries: Location | pl.DataFrame, **options: Any) -> Iterator[pl.DataFrame]:
         """As `search_batch`, in pieces, for results too many to hold."""
-        table = pl.concat(
-            readers.read_queries(queries if isinstance(queries, pl.DataFrame) else Path(queries))
-        )
+        table = pl.concat(readers.read_queries(queries if isinstance(queries, pl.DataFrame) else Path(queries)))
         with self.engine() as engine:
             yield from search_batch(engine, table, self.progress, **options)
 

@@ -24,8 +24,7 @@ def faults(snapshot: Snapshot, progress: Progress) -> Iterator[str]:
         progress("Checking", done, snapshot.counts.documents)
     held = pl.concat(names)
     yield from (
-        f"{name} is stored more than once"
-        for name in held.filter(pl.col("key").is_duplicated())["id"].unique()
+        f"{name} is stored more than once" for name in held.filter(pl.col("key").is_duplicated())["id"].unique()
     )
     for citations in snapshot.scan_citations(schema.CITATIONS.names()):
         ends = pl.concat([citations["source"], citations["target"]]).drop_nulls().unique()

@@ -21,18 +21,10 @@ def presented(snapshot: Snapshot, stored: pl.DataFrame, with_citations: bool = T
     documents = stored.drop("extra").with_columns(pl.col(LIST_COLUMNS).fill_null([]), *own)
     if not with_citations:
         return documents
-    citations = snapshot.citations(
-        "source", stored["id"], ["source", "cited", "target", "category", "cited_by"]
-    )
+    citations = snapshot.citations("source", stored["id"], ["source", "cited", "target", "category", "cited_by"])
     citations = citations.with_columns(cited=as_stored("cited", "target", snapshot, citations))
-    grouped = (
-        citations.sort("cited")
-        .group_by(id="source")
-        .agg(citations=pl.struct("cited", "category", "cited_by"))
-    )
-    return documents.join(grouped, "id", "left", maintain_order="left").with_columns(
-        pl.col("citations").fill_null([])
-    )
+    grouped = citations.sort("cited").group_by(id="source").agg(citations=pl.struct("cited", "category", "cited_by"))
+    return documents.join(grouped, "id", "left", maintain_order="left").with_columns(pl.col("citations").fill_null([]))
 
 
 def as_stored(spelled: str, resolved: str, snapshot: Snapshot, citations: pl.DataFrame) -> pl.Series:
@@ -58,9 +50,7 @@ def exported(store: Store, vectors: bool, with_citations: bool, progress: Progre
         for stored in chain([snapshot.get("id", [], SHOWN)], snapshot.scan(SHOWN)):
             documents = presented(snapshot, stored, with_citations)
             if vectors:
-                documents = documents.join(
-                    snapshot.vectors("id", stored["id"]), "id", "left", maintain_order="left"
-                )
+                documents = documents.join(snapshot.vectors("id", stored["id"]), "id", "left", maintain_order="left")
             yield documents
             done += len(stored)
             progress("Exporting", done, counts.documents)
@@ -74,6 +64,4 @@ def exported_citations(store: Store) -> Iterator[pl.DataFrame]:
                 as_stored("citing", "source", snapshot, rows),
                 as_stored("cited", "target", snapshot, rows),
             )
-            yield rows.select("category", "cited_by", citing=citing, cited=cited).select(
-                CITATION_SCHEMA.names()
-            )
+            yield rows.select("category", "cited_by", citing=citing, cited=cited).select(CITATION_SCHEMA.names())

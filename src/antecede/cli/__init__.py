@@ -18,9 +18,7 @@ def main() -> None:
     except BrokenPipeError:
         os._exit(0)  # the reader, such as `head`, has what it wanted
     except OSError as error:
-        _fail(
-            f"{error.strerror}: {error.filename}" if error.strerror and error.filename else first_line(error)
-        )
+        _fail(f"{error.strerror}: {error.filename}" if error.strerror and error.filename else first_line(error))
 
 
 def _fail(message: str) -> None:

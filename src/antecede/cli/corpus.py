@@ -24,17 +24,11 @@ FAULTS_SHOWN = 50
 
 def add(
     corpus: CorpusArgument,
-    paths: Annotated[
-        list[Path] | None, Argument(metavar="[PATH]...", help="Files, or folders of them.")
-    ] = None,
-    citations: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="A table of citing and cited ids.")
-    ] = None,
+    paths: Annotated[list[Path] | None, Argument(metavar="[PATH]...", help="Files, or folders of them.")] = None,
+    citations: Annotated[list[Path] | None, Option(metavar="FILE", help="A table of citing and cited ids.")] = None,
     model: ModelOption = None,
     precision: PrecisionOption = None,
-    defer_vectors: Annotated[
-        bool, Option("--defer-vectors", help="Stop once the text is searchable.")
-    ] = False,
+    defer_vectors: Annotated[bool, Option("--defer-vectors", help="Stop once the text is searchable.")] = False,
 ) -> None:
     """Add documents, creating the corpus if need be.
 
@@ -50,9 +44,7 @@ def add(
         raise InputError(f"{len(summary.rejections):,} of the records were rejected; all others are stored")
 
 
-def show(
-    corpus: CorpusArgument, ids: Ids, format: FormatOption = Format.table, output: Output = None
-) -> None:
+def show(corpus: CorpusArgument, ids: Ids, format: FormatOption = Format.table, output: Output = None) -> None:
     """Print documents with their citations."""
     from antecede.cli import views
 
@@ -85,9 +77,7 @@ def export(
     corpus: CorpusArgument,
     output: RequiredOutput,
     vectors: Annotated[bool, Option("--vectors", help="Add a vector column.")] = False,
-    citations: Annotated[
-        Path | None, Option(metavar="FILE", help="Write citations here, not in a column.")
-    ] = None,
+    citations: Annotated[Path | None, Option(metavar="FILE", help="Write citations here, not in a column.")] = None,
 ) -> None:
     """Write every document to a table that add takes back."""
     with opened(corpus) as source:

@@ -66,8 +66,4 @@ def train(corpus: CorpusArgument, what: Annotated[Trainable, Argument(metavar="r
         f"MAP@100 on {result.held_out:,} held-out documents from {result.cut} on: default {result.default_map:.3f}, "
         f"trained {result.trained_map:.3f} (ahead in {result.confidence:.0%} of bootstrap samples)."
     )
-    echo(
-        "Search now uses the trained ranker."
-        if result.adopted
-        else "That is no clear win, so nothing has changed."
-    )
+    echo("Search now uses the trained ranker." if result.adopted else "That is no clear win, so nothing has changed.")

@@ -15,9 +15,7 @@ class Format(StrEnum):
 
 
 CorpusArgument = Annotated[str, Argument(metavar="CORPUS", help="The corpus's folder.")]
-Ids = Annotated[
-    list[str], Argument(metavar="ID...", help="Publication numbers, DOIs or other ids, in any spelling.")
-]
+Ids = Annotated[list[str], Argument(metavar="ID...", help="Publication numbers, DOIs or other ids, in any spelling.")]
 FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the result.")]
 _OUTPUT = Option(
     "--output",
@@ -29,10 +27,6 @@ Output = Annotated[Path | None, _OUTPUT]
 RequiredOutput = Annotated[Path, _OUTPUT]
 ModelOption = Annotated[
     str | None,
-    Option(
-        metavar="NAME", help="A BERT or ModernBERT model, by hub name or folder, in place of the default."
-    ),
+    Option(metavar="NAME", help="A BERT or ModernBERT model, by hub name or folder, in place of the default."),
 ]
-PrecisionOption = Annotated[
-    str | None, Option(metavar="int8|fp32", help="int8 is the default, and much faster.")
-]
+PrecisionOption = Annotated[str | None, Option(metavar="int8|fp32", help="int8 is the default, and much faster.")]

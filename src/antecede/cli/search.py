@@ -23,30 +23,18 @@ def search(
         str | None, Option(metavar="ID", help="Prior art for a stored document, before its own date.")
     ] = None,
     file: Annotated[Path | None, Option(metavar="DRAFT", help="Read the invention from a file.")] = None,
-    batch: Annotated[
-        Path | None, Option(metavar="QUERIES", help="A table of id and title/abstract or text.")
-    ] = None,
+    batch: Annotated[Path | None, Option(metavar="QUERIES", help="A table of id and title/abstract or text.")] = None,
     top: Annotated[int, Option(metavar="N", help="How many families to list.")] = 10,
-    before: Annotated[
-        str | None, Option(metavar="DATE", help="The cut-off: published strictly earlier.")
-    ] = None,
+    before: Annotated[str | None, Option(metavar="DATE", help="The cut-off: published strictly earlier.")] = None,
     after: Annotated[str | None, Option(metavar="DATE", help="Published on this day or later.")] = None,
     any_date: Annotated[bool, Option("--any-date", help="With --like, apply no cut-off.")] = False,
     kind: Annotated[Values, Option(metavar="patent|paper|other")] = None,
     office: Annotated[Values, Option(metavar="EP")] = None,
-    classification: Annotated[
-        Values, Option("--class", metavar="G21C", help="A class and its subgroups.")
-    ] = None,
+    classification: Annotated[Values, Option("--class", metavar="G21C", help="A class and its subgroups.")] = None,
     owner: Annotated[Values, Option(metavar="NAME", help="Words of an owner's name.")] = None,
-    inventor: Annotated[
-        Values, Option(metavar="NAME", help="Words of an inventor's or author's name.")
-    ] = None,
-    must: Annotated[
-        Values, Option(metavar="PHRASE", help="A phrase that hits contain; it may end in *.")
-    ] = None,
-    without: Annotated[
-        Values, Option(metavar="PHRASE", help="A phrase that hits lack; it may end in *.")
-    ] = None,
+    inventor: Annotated[Values, Option(metavar="NAME", help="Words of an inventor's or author's name.")] = None,
+    must: Annotated[Values, Option(metavar="PHRASE", help="A phrase that hits contain; it may end in *.")] = None,
+    without: Annotated[Values, Option(metavar="PHRASE", help="A phrase that hits lack; it may end in *.")] = None,
     ranking: Annotated[str, Option(metavar="learned|vector|keyword")] = "learned",
     every_member: Annotated[bool, Option("--every-member", help="List each member of a family.")] = False,
     format: FormatOption = Format.table,
@@ -80,9 +68,7 @@ def search(
             if before:
                 note(f"Cut-off: published before {before}")
         else:
-            report = source.report(
-                " ".join(text) if text else None, like=like, file=file, any_date=any_date, **options
-            )
+            report = source.report(" ".join(text) if text else None, like=like, file=file, any_date=any_date, **options)
             present(report, format, output)
             count = len(report.hits)
     if not count:

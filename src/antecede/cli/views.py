@@ -77,9 +77,7 @@ def missing(report: Report) -> None:
 def documents(found: pl.DataFrame) -> None:
     for document in found.iter_rows(named=True):
         citations = [
-            " ".join(
-                [cited["cited"], *(f"({cited[part]})" for part in ("category", "cited_by") if cited[part])]
-            )
+            " ".join([cited["cited"], *(f"({cited[part]})" for part in ("category", "cited_by") if cited[part])])
             for cited in document["citations"]
         ]
         fields(document | {"citations": citations})
@@ -99,11 +97,7 @@ def fields(record: Mapping[str, Any]) -> None:
 
 def evaluation(results: pl.DataFrame) -> None:
     first = results.row(0, named=True)
-    show(
-        text(
-            f"{first['queries']:,} queries from {first['cut']} on, against {first['documents']:,} earlier documents"
-        )
-    )
+    show(text(f"{first['queries']:,} queries from {first['cut']} on, against {first['documents']:,} earlier documents"))
     table = Table(
         "Method",
         "MAP@100",
@@ -136,9 +130,7 @@ def added(summary: Summary, info: Mapping[str, Any]) -> None:
             f"{summary.added:,} added, {summary.updated:,} updated, {summary.unchanged:,} unchanged, "
             f"{len(summary.rejections):,} rejected; {summary.citations:,} new citations; {summary.encoded:,} texts encoded."
         ),
-        text(
-            f"The corpus holds {info['documents']:,} documents, {summary.without_text:,} of them without text."
-        ),
+        text(f"The corpus holds {info['documents']:,} documents, {summary.without_text:,} of them without text."),
     )
     if info["awaiting_vectors"]:
         note(

@@ -16,9 +16,7 @@ OFFICES = frozenset(
 # At these offices the same digits under another kind code can be another invention.
 KIND_MATTERS = ("CN", "DE", "JP", "KR")
 
-_DOI = re.compile(
-    r"(?:doi:?\s*|(?P<link>(?:https?://)?(?:dx\.|www\.)?doi\.org/))?(?P<doi>10\.\d{4,9}/\S+)", re.I
-)
+_DOI = re.compile(r"(?:doi:?\s*|(?P<link>(?:https?://)?(?:dx\.|www\.)?doi\.org/))?(?P<doi>10\.\d{4,9}/\S+)", re.I)
 _OPENALEX = re.compile(r"(?:openalex:\s*|https?://openalex\.org/)(W\d+)", re.I)
 _PUBMED = re.compile(r"pmid:?\s*(\d+)", re.I)
 _PATENT = re.compile(
@@ -74,14 +72,12 @@ def with_office(spelling: str) -> str | None:
 
 def _is_number(text: str, office: str, digits: str, has_kind: bool) -> bool:
     if not digits.isdigit() and not (
-        _GROUPING.fullmatch(digits) or office == "JP" and _JAPANESE_GROUPING.fullmatch(digits)
+        _GROUPING.fullmatch(digits) or (office == "JP" and _JAPANESE_GROUPING.fullmatch(digits))
     ):
         return False
     # With a kind code, as `AP1206A`, even a short number is plain enough.
-    return (
-        text[:2] in _PLAINLY_OFFICES
-        or office in OFFICES
-        and (len(digits) >= _MIN_DIGITS or has_kind and text.isupper())
+    return text[:2] in _PLAINLY_OFFICES or (
+        office in OFFICES and (len(digits) >= _MIN_DIGITS or (has_kind and text.isupper()))
     )
 
 
@@ -134,9 +130,7 @@ def identities(spellings: pl.Series) -> pl.DataFrame:
         "number": [one.number for one in found],
     }
     known = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
-    return (
-        spellings.to_frame("spelling").join(known, "spelling", "left", maintain_order="left").drop("spelling")
-    )
+    return spellings.to_frame("spelling").join(known, "spelling", "left", maintain_order="left").drop("spelling")
 
 
 def office_of(key: pl.Expr) -> pl.Expr:
@@ -172,9 +166,7 @@ def best_matches(wanted: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
         .unique("key", keep="first")
         .select(
             "key",
-            pl.when(pl.col("exact") | (pl.col("choices") == 1) | ~pl.col("kind_matters"))
-            .then("id")
-            .alias("id"),
+            pl.when(pl.col("exact") | (pl.col("choices") == 1) | ~pl.col("kind_matters")).then("id").alias("id"),
             "exact",
             "choices",
         )

@@ -105,9 +105,7 @@ class Batch:
         if taken := [name for name in names if name in (*DOCUMENT_SCHEMA, *COMPUTED_COLUMNS, "citations")]:
             raise InputError(f"{taken[0]!r} cannot be an extra column: a corpus has its own of that name")
         extras = [pl.Series(name, [d.extra.get(name) for d in documents], strict=False) for name in names]
-        citations = [
-            (d.id, c.cited, c.category, c.cited_by) for d in documents for c in d.citations if c.cited.strip()
-        ]
+        citations = [(d.id, c.cited, c.category, c.cited_by) for d in documents for c in d.citations if c.cited.strip()]
         return cls(frame.with_columns(extras), pl.DataFrame(citations, CITATION_SCHEMA, orient="row"))
 
 
@@ -122,9 +120,7 @@ def _row(document: Document) -> dict[str, Any]:
     for event in EVENTS:
         if given := row[f"{event}_date"]:
             when = PartialDate.parse(given)
-            row[f"{event}_date"], row[f"{event}_period"] = (
-                (when.first_day, None) if when.day else (None, str(when))
-            )
+            row[f"{event}_date"], row[f"{event}_period"] = (when.first_day, None) if when.day else (None, str(when))
         else:
             row[f"{event}_date"] = None
     return row

@@ -19,9 +19,7 @@ def class_path(code: str) -> list[str]:
     *upper, subgroup = found.groups("")
     path = ["".join(upper[: level + 1]) for level in range(4) if upper[level]]
     if subgroup.strip("0"):  # /00 is the main group itself
-        path += [
-            f"{path[-1]}/{subgroup[:digits]}" for digits in range(min(2, len(subgroup)), len(subgroup) + 1)
-        ]
+        path += [f"{path[-1]}/{subgroup[:digits]}" for digits in range(min(2, len(subgroup)), len(subgroup) + 1)]
     return path
 
 

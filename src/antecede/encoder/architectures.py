@@ -66,31 +66,22 @@ def _activate(graph: Graph, x: str, name: str) -> str:
 def _bert(graph: Graph, card: ModelCard, weights: Weights) -> str:
     config = card.config
     if config.get("position_embedding_type", "absolute") != "absolute":
-        raise ModelError(
-            f"model {card.name} has {config['position_embedding_type']} positions; only absolute work"
-        )
+        raise ModelError(f"model {card.name} has {config['position_embedding_type']} positions; only absolute work")
     epsilon, layers = config.get("layer_norm_eps", 1e-12), config["num_hidden_layers"]
-    places = (
-        weights["embeddings.position_embeddings.weight"]
-        + weights["embeddings.token_type_embeddings.weight"][0]
-    )
+    places = weights["embeddings.position_embeddings.weight"] + weights["embeddings.token_type_embeddings.weight"][0]
     words = graph.lookup(weights["embeddings.word_embeddings.weight"], "tokens")
     x = graph.op("Add", words, graph.op("Gather", places, graph.positions("tokens")))
     x = graph.norm(x, *_pair(weights, "embeddings.LayerNorm"), epsilon)
     for layer in range(layers):
         at = f"encoder.layer.{layer}"
-        keys, values = (
-            graph.linear(x, *_pair(weights, f"{at}.attention.self.{part}")) for part in ("key", "value")
-        )
+        keys, values = (graph.linear(x, *_pair(weights, f"{at}.attention.self.{part}")) for part in ("key", "value"))
         if layer == layers - 1 and card.pooling == "cls":
             x = graph.token(x, 0)  # no other token's last state is ever read
         queries = graph.linear(x, *_pair(weights, f"{at}.attention.self.query"))
         y = graph.attend(queries, keys, values, config["num_attention_heads"])
         y = graph.linear(y, *_pair(weights, f"{at}.attention.output.dense"))
         x, _ = graph.add_norm(y, x, *_pair(weights, f"{at}.attention.output.LayerNorm"), epsilon)
-        y = _activate(
-            graph, graph.linear(x, *_pair(weights, f"{at}.intermediate.dense")), config["hidden_act"]
-        )
+        y = _activate(graph, graph.linear(x, *_pair(weights, f"{at}.intermediate.dense")), config["hidden_act"])
         y = graph.linear(y, *_pair(weights, f"{at}.output.dense"))
         x, _ = graph.add_norm(y, x, *_pair(weights, f"{at}.output.LayerNorm"), epsilon)
     return x
@@ -132,9 +123,7 @@ def _attention_kinds(config: Mapping[str, Any]) -> list[str]:
     if "layer_types" in config:
         return list(config["layer_types"])
     every = config["global_attn_every_n_layers"]
-    return [
-        "sliding_attention" if i % every else "full_attention" for i in range(config["num_hidden_layers"])
-    ]
+    return ["sliding_attention" if i % every else "full_attention" for i in range(config["num_hidden_layers"])]
 
 
 def _rotation_tables(graph: Graph, card: ModelCard, kind: str) -> tuple[str, str]:
@@ -145,9 +134,7 @@ def _rotation_tables(graph: Graph, card: ModelCard, kind: str) -> tuple[str, str
         theta = (kind == "sliding_attention" and config["local_rope_theta"]) or config["global_rope_theta"]
     size = config["hidden_size"] // config["num_attention_heads"]
     angles = np.outer(np.arange(card.max_tokens), float(theta) ** -(np.arange(0, size, 2) / size))
-    return graph.constant(np.cos(angles).astype(np.float32)), graph.constant(
-        np.sin(angles).astype(np.float32)
-    )
+    return graph.constant(np.cos(angles).astype(np.float32)), graph.constant(np.sin(angles).astype(np.float32))
 
 
 def _window_mask(graph: Graph, positions: str, reach: int) -> str:

@@ -44,9 +44,7 @@ class BuiltModel:
                     with replacing(path) as partial:
                         partial.write_bytes(make())
         except OSError as error:
-            raise ModelError(
-                f"cannot build model {self.name} in {self.folder}: {first_line(error)}"
-            ) from error
+            raise ModelError(f"cannot build model {self.name} in {self.folder}: {first_line(error)}") from error
         return path
 
     def settings(self) -> dict[str, Any]:

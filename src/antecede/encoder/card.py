@@ -61,14 +61,10 @@ class ModelCard:
             # A bare checkpoint does not say. The SPECTER family reads the first token; others are averaged.
             return "cls" if "specter" in Path(self.name).name.lower() else "mean"
         settings = self.settings(f"{folders[0]}/config.json")
-        modes = settings.get("pooling_mode") or [
-            mode for flag, mode in POOLING_FLAGS.items() if settings.get(flag)
-        ]
+        modes = settings.get("pooling_mode") or [mode for flag, mode in POOLING_FLAGS.items() if settings.get(flag)]
         pooling = modes if isinstance(modes, str) else "+".join(modes)
         if pooling not in ("cls", "mean", "max", "lasttoken"):
-            raise ModelError(
-                f"model {self.name} pools by {pooling!r}; cls, mean, max and lasttoken are supported"
-            )
+            raise ModelError(f"model {self.name} pools by {pooling!r}; cls, mean, max and lasttoken are supported")
         return pooling
 
     @property
@@ -117,9 +113,7 @@ def _snapshot(name: str, revision: str | None) -> Path:
     constants.HF_HUB_DISABLE_TELEMETRY = True  # in case the host program imported the client first
 
     def fetch(offline: bool) -> Path:
-        return Path(
-            snapshot_download(name, revision=revision, allow_patterns=NEEDED_FILES, local_files_only=offline)
-        )
+        return Path(snapshot_download(name, revision=revision, allow_patterns=NEEDED_FILES, local_files_only=offline))
 
     try:
         with suppress(FileNotFoundError):
@@ -132,9 +126,7 @@ def _snapshot(name: str, revision: str | None) -> Path:
 
 def _digest(folder: Path) -> str:
     digest = hashlib.sha256()
-    for file in sorted(
-        {*(f for pattern in NEEDED_FILES for f in folder.glob(pattern)), *folder.glob("[0-9]*/*.json")}
-    ):
+    for file in sorted({*(f for pattern in NEEDED_FILES for f in folder.glob(pattern)), *folder.glob("[0-9]*/*.json")}):
         with file.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
     return digest.hexdigest()[:40]

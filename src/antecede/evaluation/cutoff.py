@@ -31,9 +31,7 @@ class Task:
         cut = history.cut(until)
         queries = history.queries(cut, until)
         if not len(queries):
-            raise CorpusError(
-                f"no document from {cut} on cites an earlier one, so there is nothing to hold out"
-            )
+            raise CorpusError(f"no document from {cut} on cites an earlier one, so there is nothing to hold out")
         relevant = queries.select(query=pl.int_range(pl.len()), id="relevant").explode("id")
         return cls(cut, queries, relevant.with_columns(uncited=history.uncited(relevant["id"], cut)))
 
@@ -62,9 +60,7 @@ def evaluate(corpus: Corpus, protocol: str = "cutoff") -> pl.DataFrame:
         if not encoded:
             log.warning("not every document has its vector yet, so this evaluates search without vectors")
         queries = as_queries(whole.snapshot, task.queries, encoded)
-        cited = history.links.filter(pl.col("source_dated") < task.cut, pl.col("target_dated") < task.cut)[
-            "target"
-        ]
+        cited = history.links.filter(pl.col("source_dated") < task.cut, pl.col("target_dated") < task.cut)["target"]
         with corpus_before(whole.snapshot, task.cut) as earlier:
             engine, by_text = Engine(earlier), Scope(citing_share=0)
             found = {
@@ -79,9 +75,7 @@ def evaluate(corpus: Corpus, protocol: str = "cutoff") -> pl.DataFrame:
                     engine, queries, Scope(use_words=False, citing_share=0), "vector", corpus.progress
                 )
                 found["hybrid"] = runs.engine_run(engine, queries, by_text, runs.text_alone, corpus.progress)
-            found["learned"] = runs.engine_run(
-                engine, queries, Scope(), default_ranker().score, corpus.progress
-            )
+            found["learned"] = runs.engine_run(engine, queries, Scope(), default_ranker().score, corpus.progress)
             if trained_before := whole.ranker.trained_before:
                 if trained_before <= task.cut:
                     found["learned-on-corpus"] = runs.engine_run(

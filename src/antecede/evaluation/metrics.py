@@ -23,9 +23,7 @@ def per_query(run: pl.DataFrame, relevant: pl.DataFrame) -> pl.DataFrame:
         .agg(pl.col("precision").sum(), found=pl.len())
     )
     totals = relevant.group_by("query").len().join(found, "query", "left").fill_null(0).sort("query")
-    return totals.select(
-        "query", ap=pl.col("precision") / pl.col("len"), recall=pl.col("found") / pl.col("len")
-    )
+    return totals.select("query", ap=pl.col("precision") / pl.col("len"), recall=pl.col("found") / pl.col("len"))
 
 
 def resampled_means(values: pl.Series) -> NDArray[np.float64]:

@@ -27,9 +27,7 @@ def engine_run(
     parts, done = [], 0
     for chunk in chunks(queries, PASSAGES_PER_CHUNK):
         scored = engine.rank(chunk, scope, ranking).scored
-        parts.append(
-            scored.filter(pl.int_range(pl.len()).over("query") < DEPTH).select(pl.col("query") + done, "id")
-        )
+        parts.append(scored.filter(pl.int_range(pl.len()).over("query") < DEPTH).select(pl.col("query") + done, "id"))
         done += len(chunk)
         progress("Ranking", done, len(queries))
     return pl.concat(parts)
@@ -60,6 +58,4 @@ def bm25_run(snapshot: Snapshot, queries: Sequence[Query]) -> pl.DataFrame:
 def most_cited_run(cited: pl.Series, queries: int) -> pl.DataFrame:
     """The same answer to every query; `cited` has an id for each citation."""
     leaders = cited.alias("id").value_counts().sort("count", "id", descending=[True, False]).head(DEPTH)
-    return pl.select(query=pl.int_range(queries)).join(
-        leaders.select("id"), how="cross", maintain_order="left_right"
-    )
+    return pl.select(query=pl.int_range(queries)).join(leaders.select("id"), how="cross", maintain_order="left_right")

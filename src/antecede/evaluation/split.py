@@ -52,14 +52,10 @@ class History:
     def queries(self, cut: date, until: date = date.max, limit: int = MAX_QUERIES) -> pl.DataFrame:
         """`id`, `title`, `abstract` and `relevant` for documents from `cut` on that cite earlier ones."""
         relevant = (
-            self.links.filter(pl.col("target_dated") < cut)
-            .group_by(id="source")
-            .agg(relevant=pl.col("target").sort())
+            self.links.filter(pl.col("target_dated") < cut).group_by(id="source").agg(relevant=pl.col("target").sort())
         )
         later = (
-            self.documents.filter(
-                pl.col("dated").is_between(cut, until, "left") & pl.col("digest").is_not_null()
-            )
+            self.documents.filter(pl.col("dated").is_between(cut, until, "left") & pl.col("digest").is_not_null())
             .join(relevant, "id")
             .join(self.documents.filter(pl.col("dated") < cut), "abstract", "anti")
             .sort("dated", "id")
@@ -79,18 +75,11 @@ class History:
 
 def as_queries(snapshot: Snapshot, documents: pl.DataFrame, with_vectors: bool) -> list[Query]:
     """Stored documents as queries of title and abstract. Their stored vectors are what encoding would give."""
-    texts = [
-        f"{title or ''} {abstract or ''}"
-        for title, abstract in documents.select("title", "abstract").iter_rows()
-    ]
+    texts = [f"{title or ''} {abstract or ''}" for title, abstract in documents.select("title", "abstract").iter_rows()]
     if not with_vectors:
         return [Query([text]) for text in texts]
-    vectors = documents.select("id").join(
-        snapshot.vectors("id", documents["id"]), "id", maintain_order="left"
-    )
-    return [
-        Query([text], vector[None]) for text, vector in zip(texts, vectors["vector"].to_numpy(), strict=True)
-    ]
+    vectors = documents.select("id").join(snapshot.vectors("id", documents["id"]), "id", maintain_order="left")
+    return [Query([text], vector[None]) for text, vector in zip(texts, vectors["vector"].to_numpy(), strict=True)]
 
 
 def fully_encoded(snapshot: Snapshot) -> bool:
@@ -108,9 +97,7 @@ def corpus_before(snapshot: Snapshot, cut: date) -> Iterator[Snapshot]:
             for rows in _regrouped(snapshot.scan_citations(schema.CITATIONS.names())):
                 rows = rows.filter(pl.col("source_dated") < cut)
                 held = writer.snapshot.get("id", rows["target"], ["id"])["id"].implode()
-                writer.write(
-                    Changes(citations=rows.with_columns(pl.when(pl.col("target").is_in(held)).then("target")))
-                )
+                writer.write(Changes(citations=rows.with_columns(pl.when(pl.col("target").is_in(held)).then("target"))))
             writer.write(Changes(settings=snapshot.settings))
             writer.optimise()
             yield writer.snapshot

@@ -70,6 +70,4 @@ def _with_families(snapshot: Snapshot, fresh: pl.DataFrame, outgoing: pl.DataFra
     relatives = snapshot.get("family_id", pl.concat([fresh["family_id"], outgoing["family_id"]]), STORED)
     relatives = relatives.join(outgoing, "id", "anti")
     members = with_borrowed_text(pl.concat([fresh, relatives.select(fresh.columns)]))
-    return derived(
-        members.join(relatives, ["id", *BORROWED_COLUMNS], "anti", nulls_equal=True, maintain_order="left")
-    )
+    return derived(members.join(relatives, ["id", *BORROWED_COLUMNS], "anti", nulls_equal=True, maintain_order="left"))

@@ -15,9 +15,7 @@ from antecede.store import schema
 ENCODED_COLUMNS = (*TEXT_COLUMNS, "english_title", "english_abstract")
 TITLE = pl.coalesce("english_title", "title")
 # Without an abstract, the opening of the claims or the description stands for the document.
-SUMMARY = pl.coalesce(
-    "english_abstract", "abstract", pl.coalesce("claims", "description").str.head(PASSAGE_CHARACTERS)
-)
+SUMMARY = pl.coalesce("english_abstract", "abstract", pl.coalesce("claims", "description").str.head(PASSAGE_CHARACTERS))
 # No phrase runs across this.
 FIELD_BREAK = "\n¶\n"
 
@@ -39,11 +37,7 @@ def completed(documents: pl.DataFrame) -> pl.DataFrame:
     kind = (
         pl.when(pl.col("number").str.contains("^(doi|openalex|pmid):"))
         .then(pl.lit("paper"))
-        .when(
-            pl.any_horizontal(
-                pl.col("office", "claims").is_not_null(), office.is_not_null(), filed.is_not_null()
-            )
-        )
+        .when(pl.any_horizontal(pl.col("office", "claims").is_not_null(), office.is_not_null(), filed.is_not_null()))
         .then(pl.lit("patent"))
         .otherwise(pl.lit("other"))
     )
@@ -78,9 +72,7 @@ def derived(documents: pl.DataFrame) -> pl.DataFrame:
         public_by=last_day("publication"),
         year_end=pl.coalesce(last_day("publication"), pl.when(~year_is_filing).then(pl.date(year, 12, 31))),
         first_filed=pl.when(pl.col("kind") == "patent").then(filed),
-        dated=pl.coalesce(
-            first_day("publication"), first_day("filing"), first_day("priority"), pl.date(year, 1, 1)
-        ),
+        dated=pl.coalesce(first_day("publication"), first_day("filing"), first_day("priority"), pl.date(year, 1, 1)),
     ).select(schema.DOCUMENTS.names())
 
 
@@ -101,6 +93,4 @@ def _mapped(lists: pl.Series, convert: Callable[[list[str]], Any], dtype: pl.Dat
     joined = lists.list.join("\x1f").replace("", None).to_frame("joined")
     distinct = joined.drop_nulls().unique()
     converted = pl.Series([convert(items.split("\x1f")) for items in distinct["joined"]], dtype=dtype)
-    return joined.join(distinct.with_columns(converted=converted), "joined", "left", maintain_order="left")[
-        "converted"
-    ]
+    return joined.join(distinct.with_columns(converted=converted), "joined", "left", maintain_order="left")["converted"]

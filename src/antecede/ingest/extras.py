@@ -17,9 +17,7 @@ SETTING = "extra_columns"
 def stored_types(settings: Mapping[str, Any]) -> pl.Schema:
     if SETTING not in settings:
         return pl.Schema()
-    return pl.DataFrame(
-        pa.ipc.read_schema(pa.py_buffer(base64.b64decode(settings[SETTING]))).empty_table()
-    ).schema
+    return pl.DataFrame(pa.ipc.read_schema(pa.py_buffer(base64.b64decode(settings[SETTING]))).empty_table()).schema
 
 
 def pack(documents: pl.DataFrame, settings: Mapping[str, Any]) -> tuple[pl.DataFrame, dict[str, str]]:
@@ -34,8 +32,7 @@ def pack(documents: pl.DataFrame, settings: Mapping[str, Any]) -> tuple[pl.DataF
         types[name] = _common_type(types.get(name, pl.Null()), dtype)
     described = base64.b64encode(types.to_frame().to_arrow().schema.serialize().to_pybytes()).decode()
     rows = [
-        _json({name: value for name, value in row.items() if value is not None})
-        for row in own.iter_rows(named=True)
+        _json({name: value for name, value in row.items() if value is not None}) for row in own.iter_rows(named=True)
     ]
     return known.with_columns(extra=pl.Series(rows, dtype=pl.String)), {SETTING: described}
 
@@ -63,10 +60,7 @@ def _fits_json(dtype: Any) -> bool:
     if isinstance(dtype, pl.Struct):
         return all(_fits_json(part.dtype) and not _is_moment(part.dtype) for part in dtype.fields)  # type: ignore[arg-type]
     return bool(
-        dtype.is_integer()
-        or dtype.is_float()
-        or dtype in (pl.String, pl.Boolean, pl.Null)
-        or _is_moment(dtype)
+        dtype.is_integer() or dtype.is_float() or dtype in (pl.String, pl.Boolean, pl.Null) or _is_moment(dtype)
     )
 
 
@@ -75,9 +69,9 @@ def _as_text(column: pl.Series) -> pl.Series:
 
 
 def _common_type(old: pl.DataType, new: pl.DataType) -> pl.DataType:
-    if old == new or new in (pl.Null, pl.List(pl.Null)) and old != pl.Null:
+    if old == new or (new in (pl.Null, pl.List(pl.Null)) and old != pl.Null):
         return old
-    if old == pl.Null or old == pl.List(pl.Null) and isinstance(new, pl.List):
+    if old == pl.Null or (old == pl.List(pl.Null) and isinstance(new, pl.List)):
         return new
     if old.is_numeric() and new.is_numeric():
         return pl.Int64() if old.is_integer() and new.is_integer() else pl.Float64()
@@ -87,8 +81,7 @@ def _common_type(old: pl.DataType, new: pl.DataType) -> pl.DataType:
 def _column(name: str, values: list[Any], dtype: pl.DataType) -> pl.Series:
     if dtype == pl.String:
         values = [
-            json.dumps(v, default=str) if isinstance(v, list | dict) else v if v is None else str(v)
-            for v in values
+            json.dumps(v, default=str) if isinstance(v, list | dict) else v if v is None else str(v) for v in values
         ]
     elif _is_moment(dtype):
         parse = date.fromisoformat if dtype == pl.Date else datetime.fromisoformat

@@ -16,9 +16,7 @@ def with_borrowed_text(members: pl.DataFrame) -> pl.DataFrame:
         .with_columns(
             title=pl.when("english").then("title"),
             abstract=pl.when("english").then("abstract"),
-            order=pl.col("office").replace_strict(
-                OFFICE_ORDER, range(len(OFFICE_ORDER)), default=len(OFFICE_ORDER)
-            ),
+            order=pl.col("office").replace_strict(OFFICE_ORDER, range(len(OFFICE_ORDER)), default=len(OFFICE_ORDER)),
         )
         .with_columns(wealth=2 * pl.col("abstract").is_not_null() + pl.col("title").is_not_null())
     )

@@ -20,9 +20,7 @@ def batches(sources: Sequence[Source], citations: Source | None) -> Iterator[Bat
     for source in (*sources, citations):
         if isinstance(source, str | os.PathLike):
             readers.table_files(Path(source))
-    return chain(
-        _documents(_flattened(sources)), _citations(_flattened([] if citations is None else [citations]))
-    )
+    return chain(_documents(_flattened(sources)), _citations(_flattened([] if citations is None else [citations])))
 
 
 def _flattened(sources: Iterable[Source]) -> Iterator[Path | pl.DataFrame | Document]:
@@ -31,11 +29,7 @@ def _flattened(sources: Iterable[Source]) -> Iterator[Path | pl.DataFrame | Docu
             yield source
         elif isinstance(source, str | os.PathLike):
             yield from readers.table_files(Path(source))
-        elif (
-            isinstance(source, Iterable)
-            and not isinstance(source, dict | bytes)
-            and not hasattr(source, "columns")
-        ):
+        elif isinstance(source, Iterable) and not isinstance(source, dict | bytes) and not hasattr(source, "columns"):
             yield from _flattened(source)
         else:
             raise InputError(f"cannot add a {type(source).__name__}: give paths, Polars frames or Documents")

@@ -22,26 +22,18 @@ def citation_changes(
     """
     columns = schema.CITATIONS.names()
     incoming = _identified(incoming)
-    made = snapshot.citations(
-        "citing_number", pl.concat([incoming["citing_number"], changed["number"]]), columns
-    )
+    made = snapshot.citations("citing_number", pl.concat([incoming["citing_number"], changed["number"]]), columns)
     stored = pl.concat([made, snapshot.citations("cited_number", changed["number"], columns)]).unique(PAIR)
     kept = stored.filter(~pl.col("source").is_in(removed).fill_null(False))
     rows = _without_repeats(pl.concat([kept.select(incoming.columns), incoming]))
     if len(rows):
         held = snapshot.get("number", pl.concat([rows[column] for column in NUMBERS]), HELD)
-        held = (
-            pl.concat([changed.select(HELD), held])
-            .unique("id", keep="first")
-            .filter(~pl.col("id").is_in(removed))
-        )
+        held = pl.concat([changed.select(HELD), held]).unique("id", keep="first").filter(~pl.col("id").is_in(removed))
         rows = _resolved(_resolved(rows, held, "citing", "source"), held, "cited", "target")
         rows = rows.join(held.select(source="id", source_dated="dated"), "source", "left").select(columns)
     else:
         rows = stored.clear()
-    return rows.join(stored, columns, "anti", nulls_equal=True), stored.join(
-        rows, columns, "anti", nulls_equal=True
-    )
+    return rows.join(stored, columns, "anti", nulls_equal=True), stored.join(rows, columns, "anti", nulls_equal=True)
 
 
 def _identified(citations: pl.DataFrame) -> pl.DataFrame:
@@ -55,26 +47,19 @@ def _without_repeats(rows: pl.DataFrame) -> pl.DataFrame:
     repeated = pl.struct(NUMBERS).is_duplicated()
     category, cited_by = pl.col("category").drop_nulls(), pl.col("cited_by").drop_nulls()
     letters = (
-        category.str.join("")
-        .str.to_uppercase()
-        .str.extract_all("[A-Z&]")
-        .first()
-        .list.unique(maintain_order=True)
+        category.str.join("").str.to_uppercase().str.extract_all("[A-Z&]").first().list.unique(maintain_order=True)
     )
     are_letters = (category.n_unique() > 1) & category.str.contains(r"^(?i)([AXYIEPDLOTR&][ ,]*)+$").all()
     joined = (
         rows.filter(repeated)
         .with_columns(
-            fuller_key(f"{end}_key", f"{end}_number", NUMBERS).alias(f"{end}_key")
-            for end in ("citing", "cited")
+            fuller_key(f"{end}_key", f"{end}_number", NUMBERS).alias(f"{end}_key") for end in ("citing", "cited")
         )
         .group_by(PAIR)
         .agg(
             pl.col("citing", "cited", *NUMBERS).first(),
             category=pl.when(are_letters).then(letters.list.join("")).otherwise(category.last()),
-            cited_by=pl.coalesce(
-                cited_by.filter(cited_by.str.contains("(?i)examiner")).last(), cited_by.last()
-            ),
+            cited_by=pl.coalesce(cited_by.filter(cited_by.str.contains("(?i)examiner")).last(), cited_by.last()),
         )
     )
     return pl.concat([rows.filter(~repeated), joined.select(rows.columns)])
@@ -82,6 +67,4 @@ def _without_repeats(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _resolved(rows: pl.DataFrame, held: pl.DataFrame, end: str, name: str) -> pl.DataFrame:
     matches = best_matches(rows.select(key=f"{end}_key", number=f"{end}_number"), held)
-    return rows.join(
-        matches.select(pl.col("key").alias(f"{end}_key"), pl.col("id").alias(name)), f"{end}_key", "left"
-    )
+    return rows.join(matches.select(pl.col("key").alias(f"{end}_key"), pl.col("id").alias(name)), f"{end}_key", "left")

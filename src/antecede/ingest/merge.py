@@ -31,9 +31,7 @@ def merged(held: pl.DataFrame, incoming: pl.DataFrame) -> pl.DataFrame:
     ).with_columns(key=pl.col("key").first().over("id"))
     # A record without kind code joins the only one with, unless both are stored apart already.
     stored_apart = pl.col("held").sum().over("number") > 1
-    rows = rows.with_columns(
-        key=pl.when(stored_apart).then("key").otherwise(fuller_key("key", "number", ["number"]))
-    )
+    rows = rows.with_columns(key=pl.when(stored_apart).then("key").otherwise(fuller_key("key", "number", ["number"])))
     rows = rows.filter(~pl.col("held").all().over("key")).drop("held")
     repeated = pl.col("key").is_duplicated()
     groups: dict[str, list[Row]] = {}

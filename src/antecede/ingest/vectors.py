@@ -23,9 +23,7 @@ def encode_missing(store: Store, model: Model, progress: Progress) -> int:
     for number, batch in enumerate(waiting.iter_slices(DOCUMENTS_PER_WRITE), 1):
         progress("Encoding", (number - 1) * DOCUMENTS_PER_WRITE, len(waiting))
         with store.read() as snapshot:
-            documents = snapshot.get("id", batch["id"], ["id", "digest", *ENCODED_COLUMNS]).drop_nulls(
-                "digest"
-            )
+            documents = snapshot.get("id", batch["id"], ["id", "digest", *ENCODED_COLUMNS]).drop_nulls("digest")
             known = _known_vectors(snapshot, documents)
         texts = documents.join(known, "digest", "anti").unique("digest").select("digest", TITLE, SUMMARY)
         vectors = [known] if len(known) else []
@@ -36,9 +34,7 @@ def encode_missing(store: Store, model: Model, progress: Progress) -> int:
             encoded += len(texts)
         with store.write() as writer:
             if vectors:
-                writer.write(
-                    Changes(vectors=documents.select("id", "digest").join(pl.concat(vectors), "digest"))
-                )
+                writer.write(Changes(vectors=documents.select("id", "digest").join(pl.concat(vectors), "digest")))
             if number % WRITES_PER_OPTIMISE == 0 or number * DOCUMENTS_PER_WRITE >= len(waiting):
                 writer.optimise()
     if len(waiting):

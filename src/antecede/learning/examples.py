@@ -85,14 +85,10 @@ def _asked(
     random: np.random.Generator,
 ) -> list[Query]:
     if scenario.title_only:
-        return make_queries(
-            [(None, text) for text in documents["title"].fill_null(documents["abstract"])], encoder
-        )
+        return make_queries([(None, text) for text in documents["title"].fill_null(documents["abstract"])], encoder)
     if scenario.twin:
         texts = documents["abstract"].fill_null(documents["title"])
-        return make_queries(
-            [(None, text[: int(len(text) * random.uniform(0.3, 1)) + 20]) for text in texts], encoder
-        )
+        return make_queries([(None, text[: int(len(text) * random.uniform(0.3, 1)) + 20]) for text in texts], encoder)
     return as_queries(engine.snapshot, documents, encoder is not None)
 
 

@@ -50,9 +50,7 @@ RISING = (
 )
 
 
-def fit_ranker(
-    examples: Sequence[Example], start: Ranker | None = None, trained_before: date | None = None
-) -> Ranker:
+def fit_ranker(examples: Sequence[Example], start: Ranker | None = None, trained_before: date | None = None) -> Ranker:
     """A new ranker or, given `start`, that one with more trees: a corpus rarely has enough citations to begin afresh."""
     try:
         import lightgbm
@@ -61,9 +59,7 @@ def fit_ranker(
             f"training needs OpenMP: install libgomp1, or libomp on macOS ({first_line(error)})"
         ) from error
     names = start.features if start else []
-    names = names + [
-        name for name in examples[0].features if name not in names and (start or name not in LOCAL)
-    ]
+    names = names + [name for name in examples[0].features if name not in names and (start or name not in LOCAL)]
     data = lightgbm.Dataset(
         np.concatenate([np.column_stack([example.features[name] for name in names]) for example in examples]),
         label=np.concatenate([example.grades for example in examples]),
@@ -75,21 +71,16 @@ def fit_ranker(
     return Ranker(stored(booster, names, start, trained_before))
 
 
-def stored(
-    booster: Any, names: list[str], start: Ranker | None = None, trained_before: date | None = None
-) -> bytes:
+def stored(booster: Any, names: list[str], start: Ranker | None = None, trained_before: date | None = None) -> bytes:
     trees: Trees = defaultdict(list)
     if start:
         for attribute in onnx.load_from_string(start.stored).graph.node[0].attribute:
             if isinstance(values := helper.get_attribute_value(attribute), list):
                 trees[attribute.name] = values
-    for number, tree in enumerate(
-        booster.dump_model()["tree_info"], max(trees["nodes_treeids"], default=-1) + 1
-    ):
+    for number, tree in enumerate(booster.dump_model()["tree_info"], max(trees["nodes_treeids"], default=-1) + 1):
         _add_tree(trees, number, tree["tree_structure"])
-    node = helper.make_node(
-        "TreeEnsembleRegressor", ["features"], ["score"], domain="ai.onnx.ml", n_targets=1, **trees
-    )
+    attributes: dict[str, Any] = {"domain": "ai.onnx.ml", "n_targets": 1, **trees}
+    node = helper.make_node("TreeEnsembleRegressor", ["features"], ["score"], **attributes)
     graph = helper.make_graph(
         [node],
         "ranker",

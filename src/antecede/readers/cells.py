@@ -55,9 +55,7 @@ def without_markers(text: pl.Series) -> pl.Series:
 
 def as_json(column: pl.Series) -> pl.Series:
     wrapped = column.alias("v").to_frame().to_struct().struct.json_encode()
-    return null_where(wrapped.str.strip_prefix('{"v":').str.strip_suffix("}"), column.is_null()).alias(
-        column.name
-    )
+    return null_where(wrapped.str.strip_prefix('{"v":').str.strip_suffix("}"), column.is_null()).alias(column.name)
 
 
 def as_text(column: pl.Series) -> pl.Series:

@@ -98,8 +98,7 @@ def _survey(source: Table, native: dict[str, str]) -> _Layout:
 def _batch(chunk: Chunk, layout: _Layout) -> Batch:
     given = {name: chunk.frame[header] for name, header in layout.native.items()}
     columns = {
-        name: pl.repeat(None, chunk.frame.height, dtype=dtype, eager=True)
-        for name, dtype in DOCUMENT_SCHEMA.items()
+        name: pl.repeat(None, chunk.frame.height, dtype=dtype, eager=True) for name, dtype in DOCUMENT_SCHEMA.items()
     }
     ids = columns["id"] = as_ids(given["id"])
     causes = [cause_where(ids.is_null(), "no id"), rounded_ids(ids, "the id")]

@@ -21,8 +21,7 @@ _USUAL_NAMES = {
     "publication_date": "pub date, date published, published",
     "year": "publication year, pub year",
     "family_id": "family, family number, simple family id, docdb family id",
-    "classifications": "classification, cpc, cpc codes, cpc classifications, "
-    "ipc, ipc codes, ipc classifications",
+    "classifications": "classification, cpc, cpc codes, cpc classifications, ipc, ipc codes, ipc classifications",
     "organisations": "organizations, organisation, organization, owners, owner, assignees, assignee, "
     "applicants, applicant",
     "inventors": "inventor",

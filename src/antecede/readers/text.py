@@ -27,9 +27,7 @@ class TextFile:
 
     @classmethod
     def at(cls, path: Path, name: str) -> "TextFile":
-        found = charset_normalizer.from_bytes(
-            _sample(path), cp_isolation=_ENCODINGS, preemptive_behaviour=False
-        )
+        found = charset_normalizer.from_bytes(_sample(path), cp_isolation=_ENCODINGS, preemptive_behaviour=False)
         plausible = [encoding for match in found for encoding in match.could_be_from_charset]
         if not plausible:
             raise InputError(f"{name} is not Parquet, nor text in UTF-8, UTF-16 or Windows-1252")

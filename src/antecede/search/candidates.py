@@ -67,9 +67,7 @@ def find_candidates(snapshot: Snapshot, queries: Sequence[Query], scope: Scope) 
     columns = ["source", "target", "source_dated", "cited", "cited_number", "category"]
     near_citations = scope.visible(snapshot.citations("source", near["id"], columns))
     cited = _most_cited(snapshot, near, near_citations, scope)
-    words = (
-        pl.concat(lists.values()).filter("by_words").group_by("query", "id").agg(bm25=pl.col("score").max())
-    )
+    words = pl.concat(lists.values()).filter("by_words").group_by("query", "id").agg(bm25=pl.col("score").max())
     return Candidates(
         found=pl.concat([found, cited]).unique(["query", "id"], keep="first").sort("query", "id"),
         near=near,
@@ -106,14 +104,10 @@ def _per_query(lists: pl.DataFrame, owners: pl.Series, sizes: pl.Series) -> pl.D
     """Passages' lists merged. They take turns, so that the best match of each is a candidate."""
     score = pl.col("score")
     return (
-        lists.with_columns(
-            turn=pl.int_range(pl.len()).over("query", "by_words"), query=owners.gather(lists["query"])
-        )
+        lists.with_columns(turn=pl.int_range(pl.len()).over("query", "by_words"), query=owners.gather(lists["query"]))
         .group_by("query", "id", "by_words")
         .agg(turn=pl.col("turn").min(), best=score.max(), total=score.sum())
-        .with_columns(
-            score=best_passage_leads(pl.col("best"), pl.col("total") / pl.lit(sizes).gather("query"))
-        )
+        .with_columns(score=best_passage_leads(pl.col("best"), pl.col("total") / pl.lit(sizes).gather("query")))
         .sort("turn", -score, "id")
         .select("query", "id", score.cast(pl.Float32), "by_words")
     )
@@ -129,14 +123,12 @@ def _fused(lists: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _most_cited(
-    snapshot: Snapshot, near: pl.DataFrame, citations: pl.DataFrame, scope: Scope
-) -> pl.DataFrame:
-    links = (
-        citations.select(id="source", target="target").filter(~pl.col("target").is_in(scope.hidden)).unique()
-    )
+def _most_cited(snapshot: Snapshot, near: pl.DataFrame, citations: pl.DataFrame, scope: Scope) -> pl.DataFrame:
+    links = citations.select(id="source", target="target").drop_nulls().unique()
+    links = links.filter(~pl.col("target").is_in(scope.hidden))
     targets = links["target"]
-    if len(links):
+    all_pass = scope.tiers == (EVERYTHING,) and snapshot.counts.with_text == snapshot.counts.documents
+    if not all_pass:
         passing = (snapshot.get("id", targets, ["id"], replace(tier, with_text=True)) for tier in scope.tiers)
         links = links.join(pl.concat(passing), left_on="target", right_on="id", how="semi")
     return (

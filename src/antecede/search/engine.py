@@ -44,7 +44,8 @@ class Engine:
 
     @cached_property
     def rarity(self) -> Rarity:
-        return Rarity(self.snapshot.sample(SAMPLE, ["title", "abstract"]))
+        sample = self.snapshot.sample(SAMPLE // 2, ["title", "abstract"])
+        return Rarity([f"{title or ''} {abstract or ''}" for title, abstract in sample.iter_rows()])
 
     @cached_property
     def centre(self) -> Floats:

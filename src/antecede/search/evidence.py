@@ -61,9 +61,7 @@ def gather(
     def per_query(frame: pl.DataFrame, *columns: str) -> Iterator[list[np.ndarray]]:
         frame = frame.join(rows, "id", maintain_order="left").sort("query", maintain_order=True)
         ends = np.searchsorted(frame["query"].to_numpy(), np.arange(1, len(queries)))
-        return map(
-            list, zip(*(np.split(frame[name].to_numpy(), ends) for name in ("row", *columns)), strict=True)
-        )
+        return map(list, zip(*(np.split(frame[name].to_numpy(), ends) for name in ("row", *columns)), strict=True))
 
     lists = (
         per_query(candidates.found, "by_text"),
@@ -78,9 +76,7 @@ def gather(
             needed = np.unique(np.concatenate([found, near, pool.cited_by[found].indices]))
             closeness = np.zeros(len(rows), np.float32)
             closeness[needed] = _over_passages(pool.centred[needed], unit(query.vectors - centre))
-            cosine = np.where(
-                pool.has_vector[found], _over_passages(pool.vectors[found], query.vectors), np.nan
-            )
+            cosine = np.where(pool.has_vector[found], _over_passages(pool.vectors[found], query.vectors), np.nan)
         yield Evidence(pool, found, by_text, near, bm25, closeness, cosine)
 
 
@@ -97,9 +93,7 @@ def _over_passages(documents: Floats, passages: Floats) -> Floats:
 
 def _pool(snapshot: Snapshot, candidates: Candidates, scope: Scope, centre: Floats | None) -> Pool:
     found = candidates.found["id"].unique()
-    links = snapshot.citations(
-        "target", found if scope.citing_share else [], ["source", "target", "source_dated"]
-    )
+    links = snapshot.citations("target", found if scope.citing_share else [], ["source", "target", "source_dated"])
     links = scope.visible(links).unique(["source", "target"])
     witnesses = pl.concat(
         [links.select(id="source", dated="source_dated"), candidates.near.select("id")], how="diagonal"

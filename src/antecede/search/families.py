@@ -33,9 +33,7 @@ def with_earlier_members(
     doubtful = families.filter(pl.col("timing") != "prior").select("query", "family_id").drop_nulls()
     if not len(doubtful):
         return families
-    members = snapshot.get(
-        "family_id", doubtful["family_id"], MEMBER_COLUMNS, replace(prior_art, with_text=True)
-    )
+    members = snapshot.get("family_id", doubtful["family_id"], MEMBER_COLUMNS, replace(prior_art, with_text=True))
     members = members.filter(~pl.col("id").is_in(hidden)).with_columns(timing=timing.timing(cutoff))
     others = doubtful.join(members, "family_id").join(families, ["query", "id"], "anti")
     return one_per_family(pl.concat([families, others], how="diagonal"))

@@ -20,12 +20,8 @@ def features(evidence: Evidence) -> Features:
     found = evidence.candidates
     leaders = found[evidence.by_text]
     words = _standardised(evidence.bm25, leaders)
-    meaning = _meaning(evidence, leaders)
-    text = (
-        words
-        if meaning is None
-        else _standardised(MEANING_WEIGHT * meaning + (1 - MEANING_WEIGHT) * words, leaders)
-    )
+    meaning = _meaning(evidence, leaders, words)
+    text = words if meaning is None else _standardised(MEANING_WEIGHT * meaning + (1 - MEANING_WEIGHT) * words, leaders)
     columns = {
         "text": text[found],
         "text_lead": text[found] - text[found].max(),
@@ -37,9 +33,7 @@ def features(evidence: Evidence) -> Features:
         **_ages(evidence),
         **_citations(evidence, text),
     }
-    return {
-        name: np.broadcast_to(np.asarray(value, np.float32), len(found)) for name, value in columns.items()
-    }
+    return {name: np.broadcast_to(np.asarray(value, np.float32), len(found)) for name, value in columns.items()}
 
 
 def _places(scores: Floats) -> Rows:
@@ -54,20 +48,12 @@ def _standardised(scores: Floats, among: Rows) -> Floats:
     return np.asarray((scores - best.mean()) / spread, np.float32)
 
 
-def _meaning(evidence: Evidence, leaders: Rows) -> Floats | None:
+def _meaning(evidence: Evidence, leaders: Rows, words: Floats) -> Floats | None:
+    """A document that awaits its vector is taken to be as close in meaning as it is in words."""
     has_vector = evidence.pool.has_vector
     if evidence.closeness is None or not has_vector[leaders].any():
         return None
-    closeness = evidence.closeness
-    if not has_vector.all():
-        # A document that awaits its vector gets the closeness of the one that stands as high by meaning as it by words.
-        waiting = np.flatnonzero(~has_vector)
-        places = np.searchsorted(np.sort(-evidence.bm25[leaders]), -evidence.bm25[waiting])
-        known = np.sort(closeness[leaders[has_vector[leaders]]])[::-1]
-        places = np.where(evidence.bm25[waiting] > 0, places, len(known))
-        closeness = closeness.copy()
-        closeness[waiting] = known[np.minimum(places, len(known) - 1)]
-    return _standardised(closeness, leaders)
+    return np.where(has_vector, _standardised(evidence.closeness, leaders[has_vector[leaders]]), words)
 
 
 def _feedback(evidence: Evidence, text: Floats, meaning: Floats) -> Floats:
@@ -110,9 +96,7 @@ def _citations(evidence: Evidence, text: Floats) -> dict[str, Floats | float]:
 
     citer_years = pool.years[cited_by.indices]
     latest = np.nanmax(citer_years) if np.isfinite(citer_years).any() else 0
-    lately = cited_by @ np.nan_to_num(
-        0.5 ** (np.maximum(latest - pool.years, 0) / CITATION_HALF_LIFE_YEARS), nan=0.5
-    )
+    lately = cited_by @ np.nan_to_num(0.5 ** (np.maximum(latest - pool.years, 0) / CITATION_HALF_LIFE_YEARS), nan=0.5)
     columns["cited_lately"] = lately / max(lately.max(), 1)
     columns["freshness"] = lately / (times + 1)
 
@@ -121,9 +105,7 @@ def _citations(evidence: Evidence, text: Floats) -> dict[str, Floats | float]:
         lengths = np.linalg.norm(cited_by @ pool.centred, axis=1)
         profile = (cited_by @ evidence.closeness) / np.maximum(lengths, 1e-9)
         best = np.sort(evidence.closeness[found])[-LEADERS:]
-        columns["citers_meaning"] = np.where(
-            lengths > 0, (profile - best.mean()) / max(best.std(), 0.01), -5
-        ).clip(-5)
+        columns["citers_meaning"] = np.where(lengths > 0, (profile - best.mean()) / max(best.std(), 0.01), -5).clip(-5)
 
     # What a candidate itself cites, among this query's candidates, says what it is about even if nobody cites it.
     worth = np.zeros(len(text), np.float32)

@@ -58,9 +58,7 @@ def day(value: date | str) -> date:
 
 
 def _values(name: str, given: Several) -> tuple[str, ...]:
-    values = tuple(
-        valid_text(value).strip() for value in ([given] if isinstance(given, str) else given or ())
-    )
+    values = tuple(valid_text(value).strip() for value in ([given] if isinstance(given, str) else given or ()))
     if len(values) > MAX_FILTER_VALUES or any(len(value) > MAX_FILTER_CHARACTERS for value in values):
         raise InputError(
             f"the {name} filter takes {MAX_FILTER_VALUES} values of {MAX_FILTER_CHARACTERS} characters at most"

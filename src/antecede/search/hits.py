@@ -1,5 +1,7 @@
 """Describing the hits: what each is, where to read it, and why it is there."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from antecede.documents.ids import link
@@ -34,16 +36,18 @@ CLOSEST = 15
 MISSING_SHOWN = 10
 
 
-def described(snapshot: Snapshot, hits: pl.DataFrame, cutoff: Cutoff | None, where: Where) -> pl.DataFrame:
-    """`query` and `HIT_SCHEMA`. `hits` may bring `evidence`, a list of reasons."""
-    documents = snapshot.get("id", hits["id"], READ)
+def with_documents(snapshot: Snapshot, hits: pl.DataFrame, *more: str) -> pl.DataFrame:
+    documents = snapshot.get("id", hits["id"], [*READ, *more])
     links = pl.Series([link(name) for name in documents["id"]], dtype=pl.String)
-    documents = documents.with_columns(
-        title=pl.coalesce("english_title", "title"), url=pl.coalesce("url", links)
-    )
+    documents = documents.with_columns(title=pl.coalesce("english_title", "title"), url=pl.coalesce("url", links))
+    return hits.join(documents, "id")
+
+
+def described(snapshot: Snapshot, hits: pl.DataFrame, cutoff: Cutoff | None, where: Where) -> pl.DataFrame:
+    """`query` and `HIT_SCHEMA`, for hits that come `with_documents` and perhaps `with_evidence`."""
     relatives = snapshot.get("family_id", hits["family_id"], ["id", "family_id"]).sort("id")
     relatives = relatives.group_by("family_id").agg(family_members="id")
-    hits = hits.join(documents, "id").join(relatives, "family_id", "left").sort("query", "rank")
+    hits = hits.join(relatives, "family_id", "left").sort("query", "rank")
     reasons = pl.concat_list(
         "evidence" if "evidence" in hits.columns else pl.lit("passes the filters"),
         "text borrowed from " + pl.col("borrowed_from"),
@@ -52,40 +56,35 @@ def described(snapshot: Snapshot, hits: pl.DataFrame, cutoff: Cutoff | None, whe
     )
     return hits.with_columns(
         reasons=reasons.list.drop_nulls(),
-        family_members=pl.col("family_members")
-        .fill_null([])
-        .list.set_difference(pl.concat_list("id"))
-        .list.sort(),
+        family_members=pl.col("family_members").fill_null([]).list.set_difference(pl.concat_list("id")).list.sort(),
         organisations=pl.col("organisations").fill_null([]),
         cutoff=pl.lit(cutoff.first if cutoff and cutoff.first == cutoff.last else None, pl.Date),
     ).select("query", *HIT_SCHEMA)
 
 
-def with_evidence(
-    snapshot: Snapshot, hits: pl.DataFrame, queries: pl.Series, candidates: Candidates, rarity: Rarity
-) -> pl.DataFrame:
+def with_evidence(hits: pl.DataFrame, queries: Sequence[str], candidates: Candidates, rarity: Rarity) -> pl.DataFrame:
     """Add `evidence`: shared words, closeness of meaning, and the near documents that cite the hit."""
-    pairs = hits.select("query", "id")
-    shared = rarity.shared_words(pairs, queries, snapshot.get("id", hits["id"], ["id", "text"]))
+    shared = rarity.shared_words((queries[query], text) for query, text in hits.select("query", "text").iter_rows())
+    hits = hits.with_columns(words=pl.Series([", ".join(words) or None for words in shared], dtype=pl.String))
     citer = pl.concat_str("citer", " (" + pl.col("category") + ")", ignore_nulls=True)
     citers = (
         _near_citations(candidates)
-        .join(pairs, left_on=["query", "target"], right_on=["query", "id"])
+        .join(hits.lazy().select("query", target="id"), ["query", "target"])
+        .sort("place", "cited")
         .unique(["query", "target", "citer"], maintain_order=True)
         .group_by("query", id="target")
         .agg(named=citer.head(NAMED_CITERS).str.join(", "), more=pl.len().cast(pl.Int64) - NAMED_CITERS)
+        .collect(engine="in-memory")
     )
     more = pl.when(pl.col("more") > 0).then(pl.format(" and {} more", "more")).otherwise(pl.lit(""))
     cosine = pl.col("cosine").cast(pl.Decimal(4, 2), strict=False).cast(pl.String)
     reasons = pl.concat_list(
-        "shares " + pl.col("words").list.join(", "),
+        "shares " + pl.col("words"),
         pl.format("meaning: cosine {}, {} closest", cosine, _ordinal(pl.col("meaning_place"))),
         "cited by near documents " + pl.col("named") + more,
     ).list.drop_nulls()
-    hits = hits.join(shared, ["query", "id"], "left").join(citers, ["query", "id"], "left")
-    otherwise = pl.when(pl.col("meaning_place").is_null()).then(
-        pl.lit(["it or its family matches common words only"])
-    )
+    hits = hits.join(citers, ["query", "id"], "left")
+    otherwise = pl.when(pl.col("meaning_place").is_null()).then(pl.lit(["it or its family matches common words only"]))
     return hits.with_columns(evidence=pl.when(reasons.list.len() > 0).then(reasons).otherwise(otherwise))
 
 
@@ -94,6 +93,7 @@ def missing(candidates: Candidates) -> pl.DataFrame:
     absent = (
         _near_citations(candidates)
         .filter(pl.col("target").is_null() & (pl.col("place") < CLOSEST) & (pl.col("query") == 0))
+        .sort("place", "cited")
         .group_by("cited_number")
         .agg(
             id=pl.col("cited").first(),
@@ -102,17 +102,14 @@ def missing(candidates: Candidates) -> pl.DataFrame:
         )
         .sort(-pl.col("votes"), "id")
         .head(MISSING_SHOWN)
+        .collect(engine="in-memory")
     )
-    return absent.select(
-        "id", "cited_by", url=pl.Series([link(name) for name in absent["id"]], dtype=pl.String)
-    )
+    return absent.select("id", "cited_by", url=pl.Series([link(name) for name in absent["id"]], dtype=pl.String))
 
 
-def _near_citations(candidates: Candidates) -> pl.DataFrame:
-    citations = candidates.near.rename({"id": "citer"}).join(
-        candidates.near_citations, left_on="citer", right_on="source"
-    )
-    return citations.sort("place", "cited")
+def _near_citations(candidates: Candidates) -> pl.LazyFrame:
+    near = candidates.near.lazy().rename({"id": "citer"})
+    return near.join(candidates.near_citations.lazy(), left_on="citer", right_on="source")
 
 
 def _ordinal(number: pl.Expr) -> pl.Expr:

@@ -35,11 +35,9 @@ class Report:
     """What the closest documents cite and the corpus does not hold."""
 
 
-def search_one(
-    engine: Engine, text: str | None, like: str | None, any_date: bool = False, **options: Any
-) -> Report:
+def search_one(engine: Engine, text: str | None, like: str | None, any_date: bool = False, **options: Any) -> Report:
     snapshot, request = engine.snapshot, _request(**options)
-    stated = request.cutoff and str(request.cutoff.first)
+    stated = str(request.cutoff.first) if request.cutoff else None
     if like is not None:
         document = snapshot.get("id", lookup.resolve(snapshot, [like]), schema.DOCUMENTS.names())
         row = document.row(0, named=True)
@@ -61,9 +59,7 @@ def search_one(
     return Report(found.hits.drop("query"), stated, found.missing)
 
 
-def search_batch(
-    engine: Engine, table: pl.DataFrame, progress: Progress, **options: Any
-) -> Iterator[pl.DataFrame]:
+def search_batch(engine: Engine, table: pl.DataFrame, progress: Progress, **options: Any) -> Iterator[pl.DataFrame]:
     request = _request(**options)
     for name, title, abstract in table.iter_rows():
         check_text(f"{title or ''}{abstract or ''}", f"query {name}")

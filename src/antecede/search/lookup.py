@@ -18,9 +18,7 @@ def resolve(snapshot: Snapshot, spellings: Sequence[str], strict: bool = False) 
     matches = tries.join(best_matches(tries, held), "key", "left", maintain_order="left")
     if strict:
         kindless = held.filter(pl.col("key") == pl.col("number"))["id"].implode()
-        the_only = (pl.col("choices") == 1) & (
-            (pl.col("key") == pl.col("number")) | pl.col("id").is_in(kindless)
-        )
+        the_only = (pl.col("choices") == 1) & ((pl.col("key") == pl.col("number")) | pl.col("id").is_in(kindless))
         matches = matches.with_columns(id=pl.when(pl.col("exact") | the_only).then("id"))
     found = matches["id"].head(len(typed)).fill_null(matches["id"].tail(len(typed)))
     if found.has_nulls():
@@ -34,8 +32,6 @@ def resolve(snapshot: Snapshot, spellings: Sequence[str], strict: bool = False) 
 
 def own_family(snapshot: Snapshot, document: dict[str, str]) -> tuple[str, ...]:
     """The document, its family, and the other publications of its application."""
-    members = snapshot.get("family_id", [document["family_id"]] if document["family_id"] else [], ["id"])[
-        "id"
-    ]
+    members = snapshot.get("family_id", [document["family_id"]] if document["family_id"] else [], ["id"])["id"]
     numbers = [] if document["number"].startswith(KIND_MATTERS) else [document["number"]]
     return tuple({document["id"], *members, *snapshot.get("number", numbers, ["id"])["id"]})

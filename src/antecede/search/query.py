@@ -28,11 +28,7 @@ class Query:
 
     def keywords(self) -> Sequence[str]:
         """What BM25 gets of each passage. It counts every repeat, so boilerplate would drown the other passages."""
-        return (
-            self.passages
-            if len(self.passages) == 1
-            else [_with_few_repeats(passage) for passage in self.passages]
-        )
+        return self.passages if len(self.passages) == 1 else [_with_few_repeats(passage) for passage in self.passages]
 
     def without_vectors(self) -> "Query":
         return Query(self.passages)
@@ -45,9 +41,7 @@ def make_queries(texts: Sequence[tuple[str | None, str | None]], encoder: Encode
         return queries
     vectors = encoder.encode([passage for query in queries for passage in query.passages])
     ends = np.cumsum([len(query.passages) for query in queries])[:-1]
-    return [
-        replace(query, vectors=rows) for query, rows in zip(queries, np.split(vectors, ends), strict=True)
-    ]
+    return [replace(query, vectors=rows) for query, rows in zip(queries, np.split(vectors, ends), strict=True)]
 
 
 def check_text(text: str, name: str = "the query") -> None:

@@ -32,9 +32,7 @@ class Ranker:
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ModelError(f"the ranker is damaged; train it again ({first_line(error)})") from error
         if described["format"] > FORMAT:
-            raise ModelError(
-                f"the ranker has format {described['format']}, but this Antecede knows up to {FORMAT}"
-            )
+            raise ModelError(f"the ranker has format {described['format']}, but this Antecede knows up to {FORMAT}")
         self.features: list[str] = described["features"]
         self.trained_before = described["trained_before"] and date.fromisoformat(described["trained_before"])
 

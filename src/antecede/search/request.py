@@ -74,16 +74,14 @@ def _answer(
         if cutoff:
             scored = families.with_earlier_members(snapshot, scored, scope.tiers[0], cutoff, scope.hidden)
     chosen = families.best(scored, request.top)
-    texts = pl.Series([" ".join(query.passages).replace("[SEP]", " ") for query in queries])
-    found = hits.with_evidence(snapshot, chosen, texts, candidates, engine.rarity)
+    texts = [" ".join(query.passages).replace("[SEP]", " ") for query in queries]
+    found = hits.with_evidence(hits.with_documents(snapshot, chosen, "text"), texts, candidates, engine.rarity)
     found = hits.described(snapshot, found, cutoff, request.where)
 
     # Large families can use up a query's candidates. Only those queries look deeper, so no other's hits change.
     full = set(chosen.filter(~IS_LATE & (pl.col("rank") == request.top))["query"])
     if short := sorted(candidates.unexhausted - full):
-        deeper, _ = _answer(
-            engine, [queries[n] for n in short], request, replace(scope, depth=scope.depth * 4)
-        )
+        deeper, _ = _answer(engine, [queries[n] for n in short], request, replace(scope, depth=scope.depth * 4))
         deeper = deeper.with_columns(query=pl.Series(short).gather(deeper["query"]))
         found = pl.concat([found.filter(~pl.col("query").is_in(short)), deeper]).sort("query", "rank")
     return found, hits.missing(candidates)
@@ -96,9 +94,7 @@ def listing(snapshot: Snapshot, request: Request) -> pl.DataFrame:
     tiers = request.scope.tiers
 
     def leaders(rows: pl.DataFrame) -> pl.DataFrame:
-        rows = rows.with_columns(
-            query=pl.lit(0, pl.Int64), score=newness, timing=timing.timing(request.cutoff)
-        )
+        rows = rows.with_columns(query=pl.lit(0, pl.Int64), score=newness, timing=timing.timing(request.cutoff))
         return rows if request.every_member else families.one_per_family(rows)
 
     kept = leaders(snapshot.get("id", [], columns))
@@ -110,4 +106,4 @@ def listing(snapshot: Snapshot, request: Request) -> pl.DataFrame:
     if request.cutoff and not request.every_member:
         kept = families.with_earlier_members(snapshot, kept, tiers[0], request.cutoff, ())
     chosen = families.best(kept, request.top).with_columns(score=pl.lit(None, pl.Float64))
-    return hits.described(snapshot, chosen, request.cutoff, request.where)
+    return hits.described(snapshot, hits.with_documents(snapshot, chosen), request.cutoff, request.where)

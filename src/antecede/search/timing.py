@@ -17,9 +17,7 @@ IS_LATE = pl.col("timing").is_in(["E", "P"]).fill_null(False)
 
 def own_cutoff(document: Mapping[str, Any]) -> tuple[Cutoff, str] | None:
     """A document's cut-off and its description; None if it has no date at all."""
-    priority, filing, publication = (
-        event_date(document, event) for event in ("priority", "filing", "publication")
-    )
+    priority, filing, publication = (event_date(document, event) for event in ("priority", "filing", "publication"))
     if priority and filing and filing.last_day < priority.first_day:
         priority = None
     year = PartialDate(document["year"]) if document["year"] else None
@@ -27,9 +25,7 @@ def own_cutoff(document: Mapping[str, Any]) -> tuple[Cutoff, str] | None:
     order = ["publication date", "year", *known] if document["kind"] == "paper" else list(known)
     for name in order:
         if when := known[name]:
-            cutoff = Cutoff(
-                when.first_day, when.last_day, filing.last_day if filing and when is priority else None
-            )
+            cutoff = Cutoff(when.first_day, when.last_day, filing.last_day if filing and when is priority else None)
             return cutoff, f"{when}, the {name} of {document['id']}"
     return None
 
@@ -60,11 +56,7 @@ def explanation(cutoff: Cutoff | None, where: Where) -> pl.Expr:
     undated = pl.col("public_by").is_null()
     if cutoff is None:
         return pl.when(undated & (where.after is not None)).then(pl.lit("publication date unknown"))
-    doubt = (
-        pl.when(undated)
-        .then(pl.lit("publication date unknown"))
-        .otherwise(pl.lit("dates too vague to order"))
-    )
+    doubt = pl.when(undated).then(pl.lit("publication date unknown")).otherwise(pl.lit("dates too vague to order"))
     # Applications are published 18 months after their priority date.
     latest_start = pl.coalesce("first_filed", pl.col("public_from").dt.offset_by("1y"))
     maybe_secret = (pl.col("kind") == "patent") & (latest_start.dt.offset_by("18mo") >= cutoff.first)
@@ -75,11 +67,7 @@ def explanation(cutoff: Cutoff | None, where: Where) -> pl.Expr:
         .when(pl.col("timing") == "unverified")
         .then(doubt)
         .when((pl.col("timing") == "P") & filed_earlier)
-        .then(
-            pl.lit(
-                "published between the priority and filing dates, and filed before the cut-off, as an E is"
-            )
-        )
+        .then(pl.lit("published between the priority and filing dates, and filed before the cut-off, as an E is"))
         .when(pl.col("timing") == "P")
         .then(pl.lit("published between the priority and filing dates"))
         .when(pl.col("timing") == "E")

@@ -29,9 +29,7 @@ def writing(corpus: Path) -> Iterator[None]:
         try:
             lock.acquire(timeout=WRITER_WAIT_SECONDS)
         except Timeout:
-            raise CorpusError(
-                f"another process is still writing to {corpus}; wait for it and try again"
-            ) from None
+            raise CorpusError(f"another process is still writing to {corpus}; wait for it and try again") from None
     try:
         yield
     finally:

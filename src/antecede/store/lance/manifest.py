@@ -30,9 +30,7 @@ class Manifest:
             content = json.loads((folder / FILE).read_bytes())
             stamp = content.pop("antecede_format")
             if stamp > FORMAT:
-                raise CorpusError(
-                    f"{folder} has format {stamp}, but this Antecede knows up to {FORMAT}: upgrade it"
-                )
+                raise CorpusError(f"{folder} has format {stamp}, but this Antecede knows up to {FORMAT}: upgrade it")
             return cls(**content)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise CorpusError(f"{folder} is not a corpus, or its {FILE} is damaged ({error!r})") from error
@@ -40,7 +38,5 @@ class Manifest:
     def commit(self, folder: Path) -> "Manifest":
         committed = replace(self, version=uuid.uuid4().hex)
         with replacing(folder / FILE) as partial:
-            partial.write_text(
-                json.dumps({"antecede_format": FORMAT, **asdict(committed)}, indent=1), "utf-8"
-            )
+            partial.write_text(json.dumps({"antecede_format": FORMAT, **asdict(committed)}, indent=1), "utf-8")
         return committed

@@ -23,19 +23,25 @@ SCORES_PER_BLOCK = 16_000_000
 class Matrix:
     """Vectors in one NumPy block."""
 
-    def __init__(self, rows: pl.DataFrame) -> None:
-        self.rows = rows.sort("id").rechunk()  # so that ties fall the same way in every copy of a corpus
-        self.values: NDArray[np.float32] = self.rows["vector"].to_numpy()
+    def __init__(self, table: Any, count: int, condition: str | None = None) -> None:
+        self.values = np.empty((count, table.schema.field("vector").type.list_size), np.float32)
+        ids, filled = [], 0
+        for rows in tables.scan(table, ["id", "vector"], condition):
+            self.values[filled : filled + len(rows)] = rows["vector"].to_numpy()
+            ids.append(rows["id"])
+            filled += len(rows)
+        self.ids = pl.concat(ids, rechunk=True)
+        self._order = self.ids.arg_sort()
+        self._sorted = self.ids.gather(self._order)
 
     def take(self, ids: pl.Series) -> pl.DataFrame:
-        places = self.rows["id"].search_sorted(ids).clip(upper_bound=len(self.rows) - 1)
-        return self.rows[places.filter(self.rows["id"].gather(places) == ids).unique()]
+        places = self._sorted.search_sorted(ids).clip(upper_bound=len(self.ids) - 1)
+        rows = self._order.gather(places.filter(self._sorted.gather(places) == ids).unique())
+        return pl.DataFrame({"id": self.ids.gather(rows), "vector": self.values[rows.to_numpy()]})
 
     def nearest(self, queries: NDArray[np.float32], passing: pl.Series | None, top: int) -> pl.DataFrame:
-        ids = self.rows["id"]
-        allowed = (
-            np.arange(len(ids)) if passing is None else ids.is_in(passing.implode()).arg_true().to_numpy()
-        )
+        ids = self.ids
+        allowed = np.arange(len(ids)) if passing is None else ids.is_in(passing.implode()).arg_true().to_numpy()
         top = min(top, len(allowed))
         found = [RANKED.to_frame()]
         step = max(1, SCORES_PER_BLOCK // max(1, len(ids)))
@@ -43,9 +49,7 @@ class Matrix:
             scores = queries[start : start + step] @ self.values.T
             scores = scores if passing is None else scores[:, allowed]
             best = np.sort(np.argpartition(scores, -top, axis=1)[:, -top:], axis=1)
-            best = np.take_along_axis(
-                best, np.argsort(-np.take_along_axis(scores, best, 1), 1, kind="stable"), 1
-            )
+            best = np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, 1), 1, kind="stable"), 1)
             columns = {
                 "query": np.repeat(np.arange(start, start + len(scores)), top),
                 "id": ids.gather(allowed[best].ravel()),
@@ -65,10 +69,8 @@ def probes(indexed: int, passing_share: float) -> int:
     return min(count, max(MIN_PROBES, math.ceil(count * PROBED_SHARE / math.sqrt(passing_share))))
 
 
-def search_index(
-    table: Any, vector: NDArray[np.float32], condition: str | None, probed: int, top: int
-) -> pl.DataFrame:
+def search_index(table: Any, vector: NDArray[np.float32], condition: str | None, probed: int, top: int) -> pl.DataFrame:
     query = table.search(vector, vector_column_name="vector").distance_type("cosine").nprobes(probed)
-    query = query.refine_factor(1).select(["id", "_distance"]).limit(top)
+    query = query.refine_factor(2).select(["id", "_distance"]).limit(top)
     found = tables.frame((query.where(condition, prefilter=True) if condition else query).to_arrow())
     return found.select("id", score=1 - pl.col("_distance"))

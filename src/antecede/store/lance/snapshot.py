@@ -57,6 +57,8 @@ class LanceSnapshot:
         return (self._folder / BLOBS / file).read_bytes() if file else None
 
     def get(self, by: str, values: Values, columns: Sequence[str], where: Where = EVERYTHING) -> pl.DataFrame:
+        if not self.counts.documents or _none(values):
+            return schema.DOCUMENTS.to_frame().select(columns)
         condition = sql.all_of([sql.fields(where), sql.phrases(where)])
         return tables.select_among(self._documents, by, values, columns, condition)
 
@@ -76,15 +78,13 @@ class LanceSnapshot:
 
     def unencoded(self) -> pl.DataFrame:
         wanted = tables.select(self._documents, ["id", "digest"], "digest IS NOT NULL")
-        return (
-            wanted.join(tables.select(self._vectors, ["id"]), "id", "anti") if self.counts.vectors else wanted
-        )
+        return wanted.join(tables.select(self._vectors, ["id"]), "id", "anti") if self.counts.vectors else wanted
 
     def nearest(self, vectors: NDArray[np.float32], where: Where, top: int) -> pl.DataFrame:
         if self._vectors is None or not self.counts.vectors:
             return schema.RANKED.to_frame()
         if self.counts.vectors <= nearest.MAX_SCANNED:
-            self._matrix = self._matrix or nearest.Matrix(tables.select(self._vectors, ["id", "vector"]))
+            self._matrix = self._matrix or nearest.Matrix(self._vectors, self.counts.vectors)
             condition = self._condition(where)
             return self._matrix.nearest(vectors, self._ids_passing(condition) if condition else None, top)
         condition = sql.all_of([sql.fields(where), self._phrases_by_id(where)])
@@ -92,13 +92,9 @@ class LanceSnapshot:
         if not passing:
             return schema.RANKED.to_frame()
         if passing <= nearest.MAX_SCANNED_BEHIND_FILTER:
-            return nearest.Matrix(tables.select(self._vectors, ["id", "vector"], condition)).nearest(
-                vectors, None, top
-            )
+            return nearest.Matrix(self._vectors, passing, condition).nearest(vectors, None, top)
         probed = nearest.probes(self.manifest.indexed_vectors, passing / self.counts.vectors)
-        return _each(
-            list(vectors), lambda vector: nearest.search_index(self._vectors, vector, condition, probed, top)
-        )
+        return _each(list(vectors), lambda vector: nearest.search_index(self._vectors, vector, condition, probed, top))
 
     def match(self, texts: Sequence[str], where: Where, top: int) -> pl.DataFrame:
         condition = self._condition(where)
@@ -111,7 +107,7 @@ class LanceSnapshot:
         return _each(texts, search)
 
     def citations(self, by: str, values: Values, columns: Sequence[str]) -> pl.DataFrame:
-        if not self.counts.citations:
+        if not self.counts.citations or _none(values):
             return schema.CITATIONS.to_frame().select(columns)
         return tables.select_among(self._citations, by, values, columns)
 
@@ -144,11 +140,14 @@ class LanceSnapshot:
         return f"NOT ({sql.among('id', self._ids_passing(f'NOT ({phrases})'))})"
 
 
+def _none(values: Values) -> bool:
+    """Even a query for nothing takes LanceDB milliseconds."""
+    return len(values) == (values.null_count() if isinstance(values, pl.Series) else 0)
+
+
 def _each(queries: Sequence[Query], search: Callable[[Query], pl.DataFrame]) -> pl.DataFrame:
     with ThreadPoolExecutor(PARALLEL_QUERIES) as pool:
         results = pool.map(search, queries) if len(queries) > 1 else map(search, queries)
-        numbered = [
-            found.select(pl.lit(n, pl.Int64).alias("query"), "id", "score") for n, found in enumerate(results)
-        ]
+        numbered = [found.select(pl.lit(n, pl.Int64).alias("query"), "id", "score") for n, found in enumerate(results)]
     ranked = pl.concat([schema.RANKED.to_frame(), *numbered])
     return ranked.sort("query", "score", "id", descending=[False, True, False])

@@ -41,15 +41,13 @@ def fields(where: Where) -> str | None:
         [
             among("kind", where.kinds) if where.kinds else None,
             among("office", where.offices) if where.offices else None,
-            f"array_has_any(class_paths, [{','.join(map(literal, where.classes))}])"
-            if where.classes
-            else None,
+            f"array_has_any(class_paths, [{','.join(map(literal, where.classes))}])" if where.classes else None,
             any_of(_matches("owner_words", _name_pattern(words)) for words in where.owners),
             any_of(_matches("people_words", _name_pattern(words)) for words in where.people),
-            where.after and f"year_end IS NULL OR year_end >= {literal(where.after)}",
-            where.before and f"public_from IS NULL OR public_from < {literal(where.before.last)}",
-            where.despite and _late_but_relevant(where.despite),
-            where.dated_before and f"dated < {literal(where.dated_before)}",
+            f"year_end IS NULL OR year_end >= {literal(where.after)}" if where.after else None,
+            f"public_from IS NULL OR public_from < {literal(where.before.last)}" if where.before else None,
+            _late_but_relevant(where.despite) if where.despite else None,
+            f"dated < {literal(where.dated_before)}" if where.dated_before else None,
             "digest IS NOT NULL" if where.with_text else None,
         ]
     )

@@ -79,7 +79,5 @@ def explained(corpus: Path, action: str) -> Iterator[None]:
         raise
     except (OSError, RuntimeError, ValueError) as error:
         if any(sign in str(error).lower() for sign in DISK_FULL):
-            raise CorpusError(
-                f"the disk is full; {corpus} has lost nothing: free some space and run again"
-            ) from error
+            raise CorpusError(f"the disk is full; {corpus} has lost nothing: free some space and run again") from error
         raise CorpusError(f"cannot {action} corpus {corpus}: {first_line(error)}") from error

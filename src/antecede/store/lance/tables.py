@@ -25,9 +25,7 @@ def select_among(
     table: Any, by: str, values: Values, columns: Sequence[str], condition: str | None = None
 ) -> pl.DataFrame:
     distinct = pl.Series(values).drop_nulls().unique()
-    parts = (
-        distinct.slice(start, VALUES_PER_QUERY) for start in range(0, len(distinct) or 1, VALUES_PER_QUERY)
-    )
+    parts = (distinct.slice(start, VALUES_PER_QUERY) for start in range(0, len(distinct) or 1, VALUES_PER_QUERY))
     return pl.concat(select(table, columns, sql.all_of([sql.among(by, part), condition])) for part in parts)
 
 

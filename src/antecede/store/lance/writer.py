@@ -64,9 +64,7 @@ class LanceWriter:
         if changes.vectors is not None:
             self._write_vectors(changes.vectors)
         blobs = {name: self._write_blob(content) for name, content in changes.blobs.items()}
-        self._commit(
-            settings={**self._manifest.settings, **changes.settings}, blobs={**self._manifest.blobs, **blobs}
-        )
+        self._commit(settings={**self._manifest.settings, **changes.settings}, blobs={**self._manifest.blobs, **blobs})
 
     def optimise(self, erase: bool = False) -> None:
         vectors = self.snapshot.counts.vectors
@@ -93,9 +91,7 @@ class LanceWriter:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "optimize", UserWarning)  # about readers, who have all moved on
             for table in self._tables.values():
-                table.optimize(
-                    cleanup_older_than=timedelta(0), delete_unverified=True, compaction_options=options
-                )
+                table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True, compaction_options=options)
         self._commit()
         for file in [*self._folder.glob(f"{PARTIAL_PREFIX}*"), *(self._folder / BLOBS).glob("*")]:
             if file.name not in self._manifest.blobs.values():
@@ -111,9 +107,7 @@ class LanceWriter:
 
     def _create(self, name: str, columns: pl.Schema) -> None:
         shutil.rmtree(self._folder / f"{name}.lance", ignore_errors=True)  # begun, but never committed
-        table = self._database.create_table(
-            name, schema=_arrow(columns.to_frame()).schema, storage_options=DURABLE
-        )
+        table = self._database.create_table(name, schema=_arrow(columns.to_frame()).schema, storage_options=DURABLE)
         for column, index in INDEXES[name].items():
             table.create_index(column, config=index)
         self._tables[name] = table
@@ -130,11 +124,7 @@ class LanceWriter:
         if not len(documents) and not len(removed):
             return
         touched = pl.concat([documents["id"], removed])
-        held = (
-            self.snapshot.get("id", touched, ["id"])["id"]
-            if self.snapshot.counts.documents
-            else touched.clear()
-        )
+        held = self.snapshot.get("id", touched, ["id"])["id"] if self.snapshot.counts.documents else touched.clear()
         self._delete(tables.DOCUMENTS, held)
         self._append(tables.DOCUMENTS, documents.select(schema.DOCUMENTS.names()))
         if len(held) and tables.VECTORS in self._tables:
