@@ -209,3 +209,15 @@ def test_one_add_or_many_give_the_same_corpus(tmp_path, records):
         add(in_turn, record)
     assert_frame_equal(exported(in_turn, tmp_path / "a.parquet"), exported(at_once, tmp_path / "b.parquet"))
     assert in_turn.check() == []
+
+
+def test_an_unreadable_file_in_a_folder_costs_only_itself(corpus, tmp_path):
+    folder = tmp_path / "files"
+    folder.mkdir()
+    (folder / "citations.csv").write_text("citing,cited\na,b\n")
+    (folder / "cost.csv").write_text("month,euros\nMay,5\n")
+    (folder / "documents.csv").write_text("id,title\na,Pump\nb,Lamp\n")
+    summary = add(corpus, folder)
+    assert (summary.added, summary.citations) == (2, 1)
+    assert [rejection.source for rejection in summary.rejections] == [str(folder / "cost.csv")]
+    assert corpus.search("pump")["id"].to_list() == ["a", "b"]

@@ -183,3 +183,9 @@ def test_imports_point_one_way():
                         file,
                         layer,
                     )
+
+
+def test_the_python_example_in_the_docs_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)[1], {})
+    assert capsys.readouterr().out.endswith("2010-02-03, the priority date of ZZ1000002A1 ['ZZ1000001A1']\n")

@@ -22,7 +22,7 @@ from antecede.search import lookup, ranker
 from antecede.search.engine import Engine, Ranking
 from antecede.search.filters import Filters
 from antecede.search.jobs import Report, search_batch, search_one
-from antecede.store import Snapshot, Store, store_at
+from antecede.store import Changes, Snapshot, Store, store_at
 
 log = logging.getLogger(__name__)
 
@@ -64,9 +64,10 @@ class Corpus:
         summary = Summary()
         with self.store.write() as writer:
             self._check_model(writer.snapshot, chosen)  # another process may have created it meanwhile
+            writer.write(Changes(settings={"model": asdict(chosen)}))
             for batch in chain([first] if first else [], incoming):
                 changes, done = adding(writer.snapshot, batch)
-                writer.write(replace(changes, settings={**changes.settings, "model": asdict(chosen)}))
+                writer.write(changes)
                 summary += done
                 self.progress("Storing", summary.added + summary.updated + summary.unchanged, None)
             self.progress("Indexing", 0, None)

@@ -23,7 +23,7 @@ def encode(table: Table, *, model: str | None = None, precision: Precision | Non
 def stream_vectors(table: Table, model: Model, progress: Progress = unwatched) -> Iterator[pl.DataFrame]:
     source = table if isinstance(table, pl.DataFrame) else Path(table)
     # Reading is nothing beside encoding, and a first pass finds a bad row before hours are spent.
-    total, done = sum(map(len, readers.read_queries(source))), 0
+    total, done, cut = sum(map(len, readers.read_queries(source))), 0, 0
     if not total:
         raise InputError("the table has no rows to encode")
     encoder = load_encoder(model)
@@ -31,6 +31,8 @@ def stream_vectors(table: Table, model: Model, progress: Progress = unwatched) -
         for part in rows.iter_slices(TEXTS_PER_ROUND):
             progress("Encoding", done, total)
             texts = [encoder.join(title, abstract) for _, title, abstract in part.iter_rows()]
-            yield part.select("id", vector=pl.Series(encoder.encode(texts)))
-            done += len(part)
+            vectors, newly_cut = encoder.encode_counting(texts)
+            yield part.select("id", vector=pl.Series(vectors))
+            done, cut = done + len(part), cut + newly_cut
+    encoder.warn_of_cut(cut, total)
     progress("Encoding", done, total)

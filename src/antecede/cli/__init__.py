@@ -6,6 +6,8 @@ import sys
 
 from antecede.errors import AntecedeError, first_line
 
+INTERRUPTED = 130
+
 
 def main() -> None:
     """Run a command. Every failure that we foresee is one line on standard error."""
@@ -17,12 +19,18 @@ def main() -> None:
         _fail(str(error))
     except BrokenPipeError:
         os._exit(0)  # the reader, such as `head`, has what it wanted
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            _fail("interrupted; what was stored is kept, and the same command goes on from there", INTERRUPTED)
+        raise
     except OSError as error:
+        if error.errno == errno.ENOSPC:
+            _fail("the disk is full; no file was changed")
         _fail(f"{error.strerror}: {error.filename}" if error.strerror and error.filename else first_line(error))
 
 
-def _fail(message: str) -> None:
+def _fail(message: str, status: int = 1) -> None:
     from antecede.cli.terminal import printable
 
     sys.stderr.write(f"error: {printable(message)}\n")
-    sys.exit(1)
+    sys.exit(status)

@@ -38,9 +38,7 @@ def demo(
         facts = built.info()
         report = built.report(INVENTION, before=PRIORITY_DATE, top=5)
     show(
-        text(
-            f"Built {corpus} from {facts['documents']} records and {facts['citations']} citations, all of them invented."
-        ),
+        text(f"Built {corpus} from {facts['documents']} records, all of them invented."),
         "",
         text(f"Invention: {INVENTION}", "italic"),
     )

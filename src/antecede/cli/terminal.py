@@ -54,6 +54,8 @@ def emit(
 
     if output:
         return writers.write_table(frames, output)
+    if sys.stdout.isatty():
+        frames = list(frames)  # a progress bar and results cannot share the screen
     if format is not Format.table:
         return writers.print_table(frames, format.value, sys.stdout.buffer)  # type: ignore[arg-type]
     rows = 0

@@ -128,7 +128,8 @@ def added(summary: Summary, info: Mapping[str, Any]) -> None:
     show(
         text(
             f"{summary.added:,} added, {summary.updated:,} updated, {summary.unchanged:,} unchanged, "
-            f"{len(summary.rejections):,} rejected; {summary.citations:,} new citations; {summary.encoded:,} texts encoded."
+            f"{len(summary.rejections):,} rejected; {summary.citations:,} new citations; "
+            f"{summary.encoded:,} texts encoded."
         ),
         text(f"The corpus holds {info['documents']:,} documents, {summary.without_text:,} of them without text."),
     )

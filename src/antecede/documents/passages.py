@@ -9,7 +9,7 @@ _BREAKS = (re.compile(r"\n\s*\n"), re.compile(r"[.;!?]\s|[。\n]"), re.compile(r
 
 
 def passages(text: str, limit: int = PASSAGE_CHARACTERS) -> list[str]:
-    """All of `text`, in near-equal pieces of at most `limit` characters, cut at paragraphs, else sentences, else words."""
+    """All of `text`, in near-equal pieces of at most `limit` characters, cut at the widest break at hand."""
     pieces, start = [], 0
     while (left := len(text) - start) > limit:
         even = left // math.ceil(left / limit)

@@ -110,11 +110,15 @@ class Batch:
 
 
 def _row(document: Document) -> dict[str, Any]:
-    if not str(document.id or "").strip():
+    if document.id is None or not str(document.id).strip():
         raise InputError(f"a document has no id (its title is {document.title!r})")
     if document.kind not in (None, *KINDS):
         raise InputError(f"{document.id}: kind must be patent, paper or other, not {document.kind!r}")
     row = {name: getattr(document, name, None) for name in DOCUMENT_SCHEMA}
+    for name in ("id", "family_id"):
+        row[name] = None if row[name] is None else str(row[name])
+    if document.year is not None:
+        row["year"] = PartialDate.parse(document.year).year
     for name in LIST_COLUMNS:
         row[name] = [row[name]] if isinstance(row[name], str) else list(row[name] or ())
     for event in EVENTS:

@@ -85,19 +85,24 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """One row a text. Warns of texts longer than the model reads."""
+        vectors, cut = self.encode_counting(texts)
+        self.warn_of_cut(cut, len(texts))
+        return vectors
+
+    def encode_counting(self, texts: Sequence[str]) -> tuple[Vectors, int]:
+        """The vectors and how many texts were cut, so that a long job can warn once."""
         if len(texts) == 1:
             results = [self._run(self._session, texts[0])]
         else:
             with ThreadPoolExecutor(_usable_cores()) as pool:
                 results = list(pool.map(lambda text: self._run(self._session, text), texts))
-        if cut := sum(was_cut for _, was_cut in results):
+        return np.array([vector for vector, _ in results], dtype=np.float32), sum(cut for _, cut in results)
+
+    def warn_of_cut(self, cut: int, total: int) -> None:
+        if cut:
             log.warning(
-                "%d of %d texts are longer than the %d tokens that a vector covers",
-                cut,
-                len(texts),
-                self.max_tokens,
+                "%d of %d texts are longer than the %d tokens that a vector covers", cut, total, self.max_tokens
             )
-        return np.array([vector for vector, _ in results], dtype=np.float32)
 
     def _run(self, session: Any, text: str) -> tuple[Vectors, bool]:
         limit = self.max_tokens * MAX_CHARACTERS_PER_TOKEN

@@ -89,18 +89,20 @@ def fully_encoded(snapshot: Snapshot) -> bool:
 @contextmanager
 def corpus_before(snapshot: Snapshot, cut: date) -> Iterator[Snapshot]:
     """A temporary copy that holds nothing later, so that not even word statistics can leak."""
-    with tempfile.TemporaryDirectory(prefix="antecede-", ignore_cleanup_errors=True) as folder:
-        with store_at(folder).write() as writer:
-            for rows in _regrouped(snapshot.scan(schema.DOCUMENTS.names(), Where(dated_before=cut))):
-                vectors = snapshot.vectors("id", rows["id"]).join(rows.select("id", "digest"), "id")
-                writer.write(Changes(rows, vectors=vectors if len(vectors) else None))
-            for rows in _regrouped(snapshot.scan_citations(schema.CITATIONS.names())):
-                rows = rows.filter(pl.col("source_dated") < cut)
-                held = writer.snapshot.get("id", rows["target"], ["id"])["id"].implode()
-                writer.write(Changes(citations=rows.with_columns(pl.when(pl.col("target").is_in(held)).then("target"))))
-            writer.write(Changes(settings=snapshot.settings))
-            writer.optimise()
-            yield writer.snapshot
+    with (
+        tempfile.TemporaryDirectory(prefix="antecede-", ignore_cleanup_errors=True) as folder,
+        store_at(folder).write() as writer,
+    ):
+        for rows in _regrouped(snapshot.scan(schema.DOCUMENTS.names(), Where(dated_before=cut))):
+            vectors = snapshot.vectors("id", rows["id"]).join(rows.select("id", "digest"), "id")
+            writer.write(Changes(rows, vectors=vectors if len(vectors) else None))
+        for rows in _regrouped(snapshot.scan_citations(schema.CITATIONS.names())):
+            rows = rows.filter(pl.col("source_dated") < cut)
+            held = writer.snapshot.get("id", rows["target"], ["id"])["id"].implode()
+            writer.write(Changes(citations=rows.with_columns(pl.when(pl.col("target").is_in(held)).then("target"))))
+        writer.write(Changes(settings=snapshot.settings))
+        writer.optimise()
+        yield writer.snapshot
 
 
 def _regrouped(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

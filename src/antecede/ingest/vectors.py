@@ -19,7 +19,7 @@ def encode_missing(store: Store, model: Model, progress: Progress) -> int:
     """
     with store.read() as snapshot:
         waiting = snapshot.unencoded().sort("digest")
-    encoded = 0
+    encoded = cut = 0
     for number, batch in enumerate(waiting.iter_slices(DOCUMENTS_PER_WRITE), 1):
         progress("Encoding", (number - 1) * DOCUMENTS_PER_WRITE, len(waiting))
         with store.read() as snapshot:
@@ -29,9 +29,11 @@ def encode_missing(store: Store, model: Model, progress: Progress) -> int:
         vectors = [known] if len(known) else []
         if len(texts):
             encoder = load_encoder(model)
-            matrix = encoder.encode([encoder.join(title, summary) for _, title, summary in texts.iter_rows()])
+            matrix, newly_cut = encoder.encode_counting(
+                [encoder.join(title, summary) for _, title, summary in texts.iter_rows()]
+            )
             vectors.append(texts.select("digest", vector=pl.Series(matrix)))
-            encoded += len(texts)
+            encoded, cut = encoded + len(texts), cut + newly_cut
         with store.write() as writer:
             if vectors:
                 writer.write(Changes(vectors=documents.select("id", "digest").join(pl.concat(vectors), "digest")))
@@ -39,6 +41,8 @@ def encode_missing(store: Store, model: Model, progress: Progress) -> int:
                 writer.optimise()
     if len(waiting):
         progress("Encoding", len(waiting), len(waiting))
+    if cut:
+        load_encoder(model).warn_of_cut(cut, encoded)
     return encoded
 
 

@@ -51,7 +51,7 @@ RISING = (
 
 
 def fit_ranker(examples: Sequence[Example], start: Ranker | None = None, trained_before: date | None = None) -> Ranker:
-    """A new ranker or, given `start`, that one with more trees: a corpus rarely has enough citations to begin afresh."""
+    """A new ranker or, given `start`, that one with more trees: few corpora have the citations to begin afresh."""
     try:
         import lightgbm
     except OSError as error:

@@ -11,7 +11,7 @@ from antecede.store import Snapshot
 
 
 def resolve(snapshot: Snapshot, spellings: Sequence[str], strict: bool = False) -> list[str]:
-    """The stored id for each spelling. `strict`, for deleting, never settles for another or one of several kind codes."""
+    """The stored id for each spelling. `strict`, for deleting, never guesses at a kind code."""
     typed = [valid_text(str(spelling)) for spelling in spellings]
     tries = identities(pl.Series([*typed, *(with_office(text) or text for text in typed)], dtype=pl.String))
     held = snapshot.get("number", tries["number"], ["id", "key", "number"])

@@ -66,7 +66,7 @@ def partitions(rows: int) -> int:
 def probes(indexed: int, passing_share: float) -> int:
     """The narrower the filter, the further its nearest documents lie, and the less a partition costs to read."""
     count = partitions(indexed)
-    return min(count, max(MIN_PROBES, math.ceil(count * PROBED_SHARE / math.sqrt(passing_share))))
+    return min(count, math.ceil(max(MIN_PROBES, count * PROBED_SHARE) / math.sqrt(passing_share)))
 
 
 def search_index(table: Any, vector: NDArray[np.float32], condition: str | None, probed: int, top: int) -> pl.DataFrame:

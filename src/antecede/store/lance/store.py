@@ -61,12 +61,12 @@ class LanceStore:
 
     @contextmanager
     def write(self) -> Iterator[Writer]:
+        from antecede.store.lance.writer import LanceWriter
+
         self.exists()
         with explained(self._shown, "write to"), locks.writing(self._folder):
             if not (self._folder / manifest.FILE).exists():
                 Manifest().commit(self._folder)  # marks the folder as ours before any table is in it
-            from antecede.store.lance.writer import LanceWriter
-
             yield LanceWriter(self._folder, self._database, Manifest.read(self._folder))
 
 
