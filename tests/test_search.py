@@ -69,6 +69,8 @@ def test_the_cutoff_of_a_stored_document(dated, ranking):
     assert timings(report.hits) == PRIOR_ART | {"same-day": "P", "secret": "E"}
     assert set(report.hits["timing"].tail(2)) == {"E", "P"}
     assert set(report.hits["cutoff"]) == {date(2010, 6, 15)}
+    first, second = report.hits.head(2).to_dicts()
+    assert f"same abstract as {first['id']}" in second["reasons"]
     possibly = report.hits.filter(pl.col("reasons").list.last().str.ends_with("possibly E"))
     assert possibly["id"].to_list() == ["filed-lately"]
 

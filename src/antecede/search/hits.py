@@ -30,9 +30,20 @@ HIT_SCHEMA = pl.Schema(
 )
 MISSING_SCHEMA = pl.Schema({"id": pl.String(), "cited_by": pl.List(pl.String), "url": pl.String()})
 
-READ = ("id", "title", "english_title", "kind", "publication_date", "url", "year", "organisations", "digest")
+READ = (
+    "id",
+    "abstract",
+    "title",
+    "english_title",
+    "kind",
+    "publication_date",
+    "url",
+    "year",
+    "organisations",
+    "digest",
+)
 NAMED_CITERS = 3
-CLOSEST = 15
+CLOSEST = 10
 MISSING_SHOWN = 10
 
 
@@ -48,8 +59,11 @@ def described(snapshot: Snapshot, hits: pl.DataFrame, cutoff: Cutoff | None, whe
     relatives = snapshot.get("family_id", hits["family_id"], ["id", "family_id"]).sort("id")
     relatives = relatives.group_by("family_id").agg(family_members="id")
     hits = hits.join(relatives, "family_id", "left").sort("query", "rank")
+    # Continuations repeat an abstract under another family id, and need not be read twice.
+    first_with_abstract = pl.when(pl.col("abstract").is_not_null()).then(pl.col("id").first().over("query", "abstract"))
     reasons = pl.concat_list(
         "evidence" if "evidence" in hits.columns else pl.lit("passes the filters"),
+        pl.when(pl.col("id") != first_with_abstract).then("same abstract as " + first_with_abstract),
         "text borrowed from " + pl.col("borrowed_from"),
         pl.when(pl.col("digest").is_null()).then(pl.lit("the record has no text")),
         timing.explanation(cutoff, where),
@@ -93,12 +107,14 @@ def missing(candidates: Candidates) -> pl.DataFrame:
     absent = (
         _near_citations(candidates)
         .filter(pl.col("target").is_null() & (pl.col("place") < CLOSEST) & (pl.col("query") == 0))
+        # An applicant's list of hundreds says little about any one of them.
+        .with_columns(vote=1 / (3 + pl.col("place")) / pl.len().over("citer").sqrt())
         .sort("place", "cited")
         .group_by("cited_number")
         .agg(
             id=pl.col("cited").first(),
             cited_by=pl.col("citer").unique(maintain_order=True),
-            votes=(1 / (3 + pl.col("place"))).sum(),
+            votes=pl.col("vote").sum(),
         )
         .sort(-pl.col("votes"), "id")
         .head(MISSING_SHOWN)

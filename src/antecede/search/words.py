@@ -35,7 +35,7 @@ def _stem_counts(text: str, stemmer: Stemmer.Stemmer) -> tuple[Counter[str], dic
     counts: Counter[str] = Counter()
     spellings: dict[str, str] = {}
     for word, count in Counter(_WORD.findall(text.lower())).items():
-        if word not in EMPTY_WORDS and not word.isdigit():
+        if word not in EMPTY_WORDS:
             stem = stemmer.stemWord(word)
             counts[stem] += count
             spellings.setdefault(stem, word)
