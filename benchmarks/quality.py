@@ -5,7 +5,7 @@ The learned rows use the default ranker's recipe, trained without the set that i
 
 import polars as pl
 
-from antecede import evaluate
+from antecede import Corpus, evaluate
 from antecede.evaluation import metrics, runs
 from antecede.evaluation.cutoff import Task
 from antecede.evaluation.split import History, as_queries, corpus_before
@@ -21,8 +21,8 @@ BY_VECTOR = Scope(use_words=False, citing_share=0)
 BY_TEXT = Scope(citing_share=0)
 
 
-def specter_run(name: str) -> pl.DataFrame:
-    with shared.corpus(name, shared.SPECTER).engine() as whole:
+def vector_run(corpus: Corpus) -> pl.DataFrame:
+    with corpus.engine() as whole:
         task = Task.of(History(whole.snapshot))
         with corpus_before(whole.snapshot, task.cut) as earlier:
             return runs.engine_run(Engine(earlier), as_queries(whole.snapshot, task.queries, True), BY_VECTOR, "vector")
@@ -36,10 +36,11 @@ def compared(name: str, ranker: Ranker) -> pl.DataFrame:
         with corpus_before(whole.snapshot, task.cut) as earlier:
             engine = Engine(earlier)
             found = {
-                "SPECTER": specter_run(name),
+                "SPECTER": vector_run(shared.corpus(name, shared.SPECTER)),
                 "BM25": runs.bm25_run(earlier, queries),
                 "keyword": runs.engine_run(engine, words, BY_TEXT, "keyword"),
                 "vector": runs.engine_run(engine, queries, BY_VECTOR, "vector"),
+                "vector, fp32": vector_run(shared.corpus(name, precision="fp32")),
                 "encoder + BM25": runs.engine_run(engine, queries, BY_TEXT, runs.text_alone),
                 "learned": runs.engine_run(engine, queries, Scope(), ranker.score),
                 "learned, no citations": runs.engine_run(engine, queries, BY_TEXT, ranker.score),

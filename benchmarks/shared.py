@@ -23,9 +23,9 @@ def data(name: str, table: str = "documents") -> Path:
     return DATA / name / f"{table}.parquet"
 
 
-def corpus(name: str, model: str = DEFAULT_MODEL) -> Corpus:
+def corpus(name: str, model: str = DEFAULT_MODEL, precision: str = "int8") -> Corpus:
     """Encoding takes minutes the first time, and nothing after that."""
-    folder = ROOT / "build" / "corpora" / (name + "-specter" * (model == SPECTER))
+    folder = ROOT / "build" / "corpora" / (name + "-specter" * (model == SPECTER) + "-fp32" * (precision == "fp32"))
     built = Corpus.open(folder, create=True)
-    built.add(data(name), citations=data(name, "citations"), model=model)
+    built.add(data(name), citations=data(name, "citations"), model=model, precision=precision)
     return built

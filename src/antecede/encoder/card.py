@@ -121,7 +121,9 @@ def _snapshot(name: str, revision: str | None) -> Path:
                 return cached
         return fetch(offline=False)
     except Exception as error:  # the client raises its own errors, its HTTP library's and the system's
-        raise ModelError(f"cannot download model {name}: {first_line(error)}") from error
+        raise ModelError(
+            f"cannot download model {name}; check its name and the connection ({first_line(error)})"
+        ) from error
 
 
 def _digest(folder: Path) -> str:

@@ -1,7 +1,7 @@
 """Training queries: each sees only the documents and citations that were older than itself."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
@@ -69,10 +69,10 @@ def examples(engine: Engine, history: History, before: date, progress: Progress)
         for scenario in SCENARIOS:
             chosen = documents.filter(random.random(len(documents)) < scenario.share)
             known = Where(dated_before=end if scenario.twin else start)
-            scope = Scope((known,), known=known, citing_share=scenario.citing_share)
+            scope = Scope((known,), known=known, citing_share=scenario.citing_share, use_dates=scenario.dates)
             for part in chosen.iter_slices(PASSAGES_PER_CHUNK):
                 queries = _asked(engine, part, scenario, encoder if scenario.vectors else None, random)
-                found += _graded(engine, part, queries, scope, scenario)
+                found += _graded(engine, part, queries, scope)
     progress("Gathering examples", len(starts), len(starts))
     return found
 
@@ -92,16 +92,10 @@ def _asked(
     return as_queries(engine.snapshot, documents, encoder is not None)
 
 
-def _graded(
-    engine: Engine, documents: pl.DataFrame, queries: Sequence[Query], scope: Scope, scenario: Scenario
-) -> Iterator[Example]:
+def _graded(engine: Engine, documents: pl.DataFrame, queries: Sequence[Query], scope: Scope) -> Iterator[Example]:
     _, views = engine.evidence(queries, scope)
     for evidence, (name, relevant) in zip(views, documents.select("id", "relevant").iter_rows(), strict=True):
         ids = evidence.pool.documents["id"].gather(evidence.candidates)
         grades = (ids.is_in(relevant).cast(pl.Int8) + 4 * (ids == name).cast(pl.Int8)).to_numpy()
         if grades.any():
-            if not scenario.dates:
-                evidence = replace(
-                    evidence, pool=replace(evidence.pool, years=np.full_like(evidence.pool.years, np.nan))
-                )
             yield Example(features(evidence), grades)

@@ -44,7 +44,6 @@ RISING = (
         "keen_votes",
         "votes_per_citation",
         "best_voter",
-        "citers_meaning",
         "cites_well",
     ),
 )

@@ -29,8 +29,9 @@ class Scope:
     """Whose citations count. Filters do not narrow it: the patents near a query know which papers matter."""
     depth: int = DEPTH
     use_words: bool = True
+    use_dates: bool = True
     citing_share: float = 1.0
-    """Training hides the citations of some or all documents, as many corpora lack them."""
+    """Training hides dates, and the citations of some or all documents, as many corpora lack them."""
 
     def visible(self, citations: pl.DataFrame) -> pl.DataFrame:
         source = pl.col("source")

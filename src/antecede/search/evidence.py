@@ -18,11 +18,12 @@ Rows = NDArray[np.integer]
 
 DOCUMENT_COLUMNS = ("id", "family_id", "borrowed_from", "dated", *timing.COLUMNS)
 DAYS_PER_YEAR = 365.25
+CITATION_HALF_LIFE_YEARS = 3
 
 
 @dataclass(frozen=True)
 class Pool:
-    """The candidates, the near documents and those that cite a candidate. Arrays have a row for each."""
+    """The candidates and the near documents. Arrays have a row for each."""
 
     documents: pl.DataFrame
     years: Floats
@@ -32,7 +33,14 @@ class Pool:
     """Unit vectors about the corpus's mean, which tell documents of one field apart. Zero where missing."""
     has_vector: NDArray[np.bool_]
     cited_by: sparse.csr_array
+    """Citations within the pool."""
     cites: sparse.csr_array
+    times_cited: Floats
+    """By any document, as are the next two."""
+    last_cited: Floats
+    """The year; NaN if no citation is dated."""
+    cited_lately: Floats
+    """Citations, each worth less the longer it came before `last_cited`."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +81,7 @@ def gather(
         bm25[matched] = scores
         closeness, cosine = None, np.full(len(found), np.nan, np.float32)
         if query.vectors is not None and centre is not None:
-            needed = np.unique(np.concatenate([found, near, pool.cited_by[found].indices]))
+            needed = np.unique(np.concatenate([found, near]))
             closeness = np.zeros(len(rows), np.float32)
             closeness[needed] = _over_passages(pool.centred[needed], unit(query.vectors - centre))
             cosine = np.where(pool.has_vector[found], _over_passages(pool.vectors[found], query.vectors), np.nan)
@@ -95,11 +103,11 @@ def _pool(snapshot: Snapshot, candidates: Candidates, scope: Scope, centre: Floa
     found = candidates.found["id"].unique()
     links = snapshot.citations("target", found if scope.citing_share else [], ["source", "target", "source_dated"])
     links = scope.visible(links).unique(["source", "target"])
-    witnesses = pl.concat(
-        [links.select(id="source", dated="source_dated"), candidates.near.select("id")], how="diagonal"
-    )
-    documents = pl.concat([snapshot.get("id", found, DOCUMENT_COLUMNS), witnesses], how="diagonal")
+    documents = pl.concat([snapshot.get("id", found, DOCUMENT_COLUMNS), candidates.near.select("id")], how="diagonal")
     documents = documents.unique("id", keep="first").sort("id")
+    if not scope.use_dates:
+        unknown = pl.lit(None, pl.Date)
+        links, documents = links.with_columns(source_dated=unknown), documents.with_columns(dated=unknown)
     ids, size = documents["id"], len(documents)
 
     vectors = np.zeros((size, 1 if centre is None else len(centre)), np.float32)
@@ -109,7 +117,35 @@ def _pool(snapshot: Snapshot, candidates: Candidates, scope: Scope, centre: Floa
         vectors[places], has_vector[places] = stored["vector"].to_numpy(), True
     centred = vectors if centre is None else unit(vectors - centre) * has_vector[:, None]
 
-    ends = tuple(ids.search_sorted(links[end]).to_numpy() for end in ("target", "source"))
-    cited_by = sparse.csr_array((np.ones(len(links), np.float32), ends), shape=(size, size))
-    years = (documents["dated"].cast(pl.Float32) / DAYS_PER_YEAR).to_numpy()
-    return Pool(documents, years, vectors, centred, has_vector, cited_by, cited_by.T.tocsr())
+    inside = links.filter(pl.col("source").is_in(ids.implode()))
+    ends = tuple(ids.search_sorted(inside[end]).to_numpy() for end in ("target", "source"))
+    cited_by = sparse.csr_array((np.ones(len(inside), np.float32), ends), shape=(size, size))
+    popularity = documents.select(target="id").join(_popularity(links), "target", "left", maintain_order="left")
+    return Pool(
+        documents=documents,
+        years=documents.select(_years("dated")).to_series().to_numpy(),
+        vectors=vectors,
+        centred=centred,
+        has_vector=has_vector,
+        cited_by=cited_by,
+        cites=cited_by.T.tocsr(),
+        times_cited=popularity["times"].fill_null(0).to_numpy(),
+        last_cited=popularity["last"].to_numpy(),
+        cited_lately=popularity["lately"].fill_null(0).to_numpy(),
+    )
+
+
+def _years(column: str) -> pl.Expr:
+    return pl.col(column).cast(pl.Float32) / DAYS_PER_YEAR
+
+
+def _popularity(links: pl.DataFrame) -> pl.DataFrame:
+    year = pl.col("year")
+    # An undated citation counts as one of middling age.
+    worth = (0.5 ** ((year.max().over("target") - year).cast(pl.Float64) / CITATION_HALF_LIFE_YEARS)).fill_null(0.5)
+    return (
+        links.select("target", year=_years("source_dated"))
+        .with_columns(worth=worth)
+        .group_by("target")
+        .agg(times=pl.len().cast(pl.Float32), last=year.max(), lately=pl.col("worth").sum().cast(pl.Float32))
+    )

@@ -5,14 +5,13 @@ Scores are relative to the query's other candidates, so one ranker serves any mo
 
 import numpy as np
 
-from antecede.search.evidence import Evidence, Floats, Rows, unit
+from antecede.search.evidence import CITATION_HALF_LIFE_YEARS, Evidence, Floats, Rows, unit
 
 Features = dict[str, Floats]
 
 MEANING_WEIGHT = 0.65
 LEADERS = 100
 FEEDBACK = 8
-CITATION_HALF_LIFE_YEARS = 3
 
 
 def features(evidence: Evidence) -> Features:
@@ -79,10 +78,9 @@ def _ages(evidence: Evidence) -> dict[str, Floats | float]:
 
 def _citations(evidence: Evidence, text: Floats) -> dict[str, Floats | float]:
     found, pool = evidence.candidates, evidence.pool
-    cited_by = pool.cited_by[found]
-    times = np.diff(cited_by.indptr).astype(np.float32)
+    times = pool.times_cited[found]
     near = evidence.near[np.argsort(-text[evidence.near], kind="stable")]
-    votes = cited_by[:, near].toarray()
+    votes = pool.cited_by[found][:, near].toarray()
     columns: dict[str, Floats | float] = {
         "times_cited": np.log1p(times),
     }
@@ -94,18 +92,11 @@ def _citations(evidence: Evidence, text: Floats) -> dict[str, Floats | float]:
     columns["votes_per_citation"] = columns["votes_60"] / (times + 2)
     columns["best_voter"] = np.where(votes > 0, text[near], -5).max(axis=1, initial=-5)
 
-    citer_years = pool.years[cited_by.indices]
-    latest = np.nanmax(citer_years) if np.isfinite(citer_years).any() else 0
-    lately = cited_by @ np.nan_to_num(0.5 ** (np.maximum(latest - pool.years, 0) / CITATION_HALF_LIFE_YEARS), nan=0.5)
+    last = pool.last_cited[found]
+    since = np.nan_to_num(np.fmax.reduce(last) - last)
+    lately = pool.cited_lately[found] * 0.5 ** (since / CITATION_HALF_LIFE_YEARS)
     columns["cited_lately"] = lately / max(lately.max(), 1)
     columns["freshness"] = lately / (times + 1)
-
-    columns["citers_meaning"] = -5.0
-    if evidence.closeness is not None and pool.has_vector[found].any():
-        lengths = np.linalg.norm(cited_by @ pool.centred, axis=1)
-        profile = (cited_by @ evidence.closeness) / np.maximum(lengths, 1e-9)
-        best = np.sort(evidence.closeness[found])[-LEADERS:]
-        columns["citers_meaning"] = np.where(lengths > 0, (profile - best.mean()) / max(best.std(), 0.01), -5).clip(-5)
 
     # What a candidate itself cites, among this query's candidates, says what it is about even if nobody cites it.
     worth = np.zeros(len(text), np.float32)
