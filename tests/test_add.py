@@ -221,3 +221,10 @@ def test_an_unreadable_file_in_a_folder_costs_only_itself(corpus, tmp_path):
     assert (summary.added, summary.citations) == (2, 1)
     assert [rejection.source for rejection in summary.rejections] == [str(folder / "cost.csv")]
     assert corpus.search("pump")["id"].to_list() == ["a", "b"]
+
+
+def test_a_missing_vector_is_exported_as_missing(corpus, tmp_path, caplog):
+    corpus.add(Document("a", "Pump"))
+    add(corpus, Document("b", "Lamp"))
+    assert exported(corpus, tmp_path / "out.parquet", vectors=True)["vector"].is_null().to_list() == [False, True]
+    assert "1 documents have no vector yet" in caplog.text

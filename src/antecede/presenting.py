@@ -1,5 +1,6 @@
 """Stored documents and citations in the native layout, for showing and exporting."""
 
+import logging
 from collections.abc import Iterator
 from itertools import chain
 
@@ -11,6 +12,8 @@ from antecede.errors import CorpusError
 from antecede.ingest import extras
 from antecede.progress import Progress
 from antecede.store import Snapshot, Store
+
+log = logging.getLogger(__name__)
 
 SHOWN = [*DOCUMENT_SCHEMA.names(), *BORROWED_COLUMNS, "extra"]
 
@@ -43,10 +46,10 @@ def as_stored(spelled: str, resolved: str, snapshot: Snapshot, citations: pl.Dat
 def exported(store: Store, vectors: bool, with_citations: bool, progress: Progress) -> Iterator[pl.DataFrame]:
     with store.read() as snapshot:
         counts, done = snapshot.counts, 0
-        if vectors and counts.vectors < max(1, counts.with_text):
-            raise CorpusError(
-                f"{counts.with_text - counts.vectors:,} documents have no vector yet; run add to encode them"
-            )
+        if vectors and not counts.vectors:
+            raise CorpusError("the corpus has no vectors yet; run add to encode it")
+        if vectors and (waiting := counts.with_text - counts.vectors):
+            log.warning("%s documents have no vector yet, so theirs is empty; run add to encode them", f"{waiting:,}")
         for stored in chain([snapshot.get("id", [], SHOWN)], snapshot.scan(SHOWN)):
             documents = presented(snapshot, stored, with_citations)
             if vectors:
