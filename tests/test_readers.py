@@ -9,7 +9,8 @@ import pytest
 
 from antecede.documents.records import CITATION_SCHEMA, DOCUMENT_SCHEMA
 from antecede.errors import InputError
-from antecede.readers import read_citations, read_documents, read_draft, read_queries, table, table_files
+from antecede.readers import read_citations, read_documents, read_draft, read_queries, table_files
+from antecede.readers.tables import table
 
 CLEAN = 'id,title,abstract,note\nA1,Kühlplatte,"Für Zellen, gekühlt.\nZweite Zeile.",007\nA2,Café fan,,\n'
 

@@ -14,9 +14,9 @@ import polars as pl
 
 from antecede.errors import AntecedeError, InputError, first_line
 from antecede.files import replacing
-from antecede.readers.cells import as_json, as_text, guarded
-from antecede.readers.lists import TEXTS, joined
-from antecede.readers.table import unused_name
+from antecede.readers.tables.cells import as_json, as_text, guarded
+from antecede.readers.tables.lists import TEXTS, joined
+from antecede.readers.tables.table import unused_name
 
 Frames = Iterable[pl.DataFrame]
 

@@ -17,8 +17,20 @@ OFFICES = frozenset(
 KIND_MATTERS = ("CN", "DE", "JP", "KR")
 
 _DOI = re.compile(r"(?:doi:?\s*|(?P<link>(?:https?://)?(?:dx\.|www\.)?doi\.org/))?(?P<doi>10\.\d{4,9}/\S+)", re.I)
-_OPENALEX = re.compile(r"(?:openalex:\s*|https?://openalex\.org/)(W\d+)", re.I)
-_PUBMED = re.compile(r"pmid:?\s*(\d+)", re.I)
+# Each scheme's spellings, and where a person can read such a document.
+_SCHEMES = {
+    "openalex": (r"(?:openalex:\s*|https?://(?:api\.)?openalex\.org/(?:works/)?)(W\d+)", "https://openalex.org/"),
+    "pmid": (r"(?:pmid:?\s*|https?://pubmed\.ncbi\.nlm\.nih\.gov/)(\d+)/?", "https://pubmed.ncbi.nlm.nih.gov/"),
+    "pmcid": (r"pmcid:\s*(PMC\d+)", "https://pmc.ncbi.nlm.nih.gov/articles/"),
+    "corpusid": (r"corpus[ _]?id:\s*(\d+)", "https://api.semanticscholar.org/CorpusID:"),
+    "s2": (r"s2:\s*([0-9a-f]{40})", "https://www.semanticscholar.org/paper/"),
+    "arxiv": (r"arxiv:\s*(\d{4}\.\d{4,5}|[a-z.-]+/\d{7})(?:v\d+)?", "https://arxiv.org/abs/"),
+    "lens": (r"lens:\s*((?:\d{3}-){4}\d\d[\dX])", "https://www.lens.org/"),
+}
+_SPELLINGS = {scheme: re.compile(pattern, re.I) for scheme, (pattern, _) in _SCHEMES.items()}
+_SITES = {"doi": "https://doi.org/"} | {scheme: site for scheme, (_, site) in _SCHEMES.items()}
+PAPER_ID = f"^({'|'.join(_SITES)}):"
+APPLICATION = "application:"
 _PATENT = re.compile(
     r"(?P<office>[A-Z]{2})(?:-(?P<early_kind>[A-Z]\d?)-)??[\s-]*(?:(?P<series>RE|PP|[DHST])\.?)?\s*"
     r"(?P<digits>\d[\d\s,./-]*?)[\s-]*(?:\(?(?P<kind>[A-Z]\d?)\)?)?",
@@ -45,7 +57,7 @@ class Identity(NamedTuple):
 
 
 def identify(spelling: str) -> Identity:
-    """An id that is no publication number, DOI, OpenAlex id or PubMed id equals only itself."""
+    """An id that is no publication number and of no known scheme equals only itself."""
     text = spelling.strip()
     if (found := _PATENT.fullmatch(text.upper())) and _is_number(
         text, found["office"], found["digits"], bool(found["kind"])
@@ -57,10 +69,11 @@ def identify(spelling: str) -> Identity:
         return Identity(number + kind, number, office)
     if found := _DOI.fullmatch(text):
         text = "doi:" + (unquote(found["doi"]) if found["link"] else found["doi"]).lower()
-    elif found := _OPENALEX.fullmatch(text):
-        text = "openalex:" + found[1].upper()
-    elif found := _PUBMED.fullmatch(text):
-        text = "pmid:" + found[1]
+        return Identity(text, text)
+    for scheme, spelling_of in _SPELLINGS.items():
+        if found := spelling_of.fullmatch(text):
+            text = f"{scheme}:{found[1].lower() if scheme in ('s2', 'arxiv') else found[1].upper()}"
+            break
     return Identity(text, text)
 
 
@@ -179,9 +192,4 @@ def link(spelling: str) -> str | None:
     if office:
         return f"https://patents.google.com/patent/{key}"
     scheme, _, rest = number.partition(":")
-    site = {
-        "doi": "https://doi.org/",
-        "openalex": "https://openalex.org/",
-        "pmid": "https://pubmed.ncbi.nlm.nih.gov/",
-    }
-    return site[scheme] + quote(rest) if scheme in site and rest else None
+    return _SITES[scheme] + quote(rest) if scheme in _SITES and rest else None

@@ -14,7 +14,7 @@ Kind = Literal["patent", "paper", "other"]
 KINDS = ("patent", "paper", "other")
 EVENTS = ("priority", "filing", "publication")
 TEXT_COLUMNS = ("title", "abstract", "claims", "description")
-LIST_COLUMNS = ("classifications", "organisations", "inventors", "authors")
+LIST_COLUMNS = ("classifications", "organisations", "inventors", "authors", "other_ids")
 
 # An event has a `_date` when its day is known, else a `_period` (`2019` or `2019-05`), else neither.
 DOCUMENT_SCHEMA = pl.Schema(
@@ -70,6 +70,8 @@ class Document:
     office: str | None = None
     language: str | None = None
     url: str | None = None
+    other_ids: Sequence[str] = ()
+    """A paper's ids in other databases, or a patent's application number as `application:US15123456`."""
     citations: Sequence[Citation] = ()
     extra: Mapping[str, Any] = field(default_factory=dict)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from antecede.documents.ids import office_of
+from antecede.documents.ids import PAPER_ID, office_of
 from antecede.documents.passages import PASSAGE_CHARACTERS
 from antecede.documents.records import TEXT_COLUMNS
 from antecede.documents.terms import class_path, name_words
@@ -35,7 +35,7 @@ def completed(documents: pl.DataFrame) -> pl.DataFrame:
     filed = pl.coalesce(first_day("filing"), first_day("priority"))
     office = office_of(pl.col("key"))
     kind = (
-        pl.when(pl.col("number").str.contains("^(doi|openalex|pmid):"))
+        pl.when(pl.col("number").str.contains(PAPER_ID))
         .then(pl.lit("paper"))
         .when(pl.any_horizontal(pl.col("office", "claims").is_not_null(), office.is_not_null(), filed.is_not_null()))
         .then(pl.lit("patent"))

@@ -11,10 +11,10 @@ from pathlib import Path
 import polars as pl
 
 from antecede.errors import InputError, first_line
-from antecede.readers import table
-from antecede.readers.columnar import FrameTable, ParquetTable
-from antecede.readers.delimited import DelimitedTable
-from antecede.readers.json_records import JsonTable, json_layout
+from antecede.readers.tables import table
+from antecede.readers.tables.columnar import FrameTable, ParquetTable
+from antecede.readers.tables.delimited import DelimitedTable
+from antecede.readers.tables.json_records import JsonTable, json_layout
 from antecede.readers.text import TextFile
 
 TABLE_SUFFIXES = (".parquet", ".pq", ".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json")

@@ -8,7 +8,7 @@ from typing import TextIO
 import charset_normalizer
 
 from antecede.errors import InputError
-from antecede.readers import table
+from antecede.readers.tables import table
 
 # Left to choose among all code pages, the detector takes Western names for Baltic or Central European ones.
 # Its own ranking also puts Windows-1252 above valid UTF-8, so among the plausible ones this order decides.

@@ -10,8 +10,8 @@ from typing import Any
 
 import polars as pl
 
-from antecede.readers.cells import MISSING_MARKERS, as_ids, as_json, null_where, without_markers
-from antecede.readers.table import cause_where
+from antecede.readers.tables.cells import MISSING_MARKERS, as_ids, as_json, null_where, without_markers
+from antecede.readers.tables.table import cause_where
 
 TEXTS = pl.List(pl.String)
 

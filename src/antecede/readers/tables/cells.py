@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from antecede.readers.table import cause_where
+from antecede.readers.tables.table import cause_where
 
 # Spelled out case by case, because Na and Nan are names.
 MISSING_MARKERS = [

@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from antecede.documents import Rejection
 from antecede.errors import InputError
-from antecede.readers import table
-from antecede.readers.cells import tidied
-from antecede.readers.table import Chunk
+from antecede.readers.tables import table
+from antecede.readers.tables.cells import tidied
+from antecede.readers.tables.table import Chunk
 from antecede.readers.text import REMARKS, TextFile
 
 Layout = Literal["lines", "stream"]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from antecede.documents.records import DOCUMENT_SCHEMA, EVENTS
 from antecede.errors import InputError
-from antecede.readers.table import Table, quoted
+from antecede.readers.tables.table import Table, quoted
 
 Vocabulary = Mapping[str, Sequence[str]]
 

@@ -16,13 +16,13 @@ from antecede.documents.records import (
     LIST_COLUMNS,
     TEXT_COLUMNS,
 )
-from antecede.readers import headers, table
-from antecede.readers.cells import as_ids, as_text, null_where, rounded_ids, without_markers
-from antecede.readers.citations import as_citation_lists, citation_batches, citations_from_lists
-from antecede.readers.dates import DayOrder, as_dates, as_years
 from antecede.readers.formats import open_table
-from antecede.readers.lists import as_lists
-from antecede.readers.table import Chunk, Table, cause_where
+from antecede.readers.tables import headers, table
+from antecede.readers.tables.cells import as_ids, as_text, null_where, rounded_ids, without_markers
+from antecede.readers.tables.citations import as_citation_lists, citation_batches, citations_from_lists
+from antecede.readers.tables.dates import DayOrder, as_dates, as_years
+from antecede.readers.tables.lists import as_lists
+from antecede.readers.tables.table import Chunk, Table, cause_where
 
 _KIND_CODE = r"^[A-Za-z][0-9]?$"
 # Seven digits or more are a patent number rather than a count.

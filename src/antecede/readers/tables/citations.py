@@ -8,11 +8,11 @@ import polars as pl
 
 from antecede.documents import Batch
 from antecede.documents.records import CITATION_SCHEMA
-from antecede.readers import headers, table
-from antecede.readers.cells import as_ids, rounded_ids, tidied, without_markers
 from antecede.readers.formats import open_table
-from antecede.readers.lists import TEXTS, scalar_text, split_cells
-from antecede.readers.table import Table, cause_where
+from antecede.readers.tables import headers, table
+from antecede.readers.tables.cells import as_ids, rounded_ids, tidied, without_markers
+from antecede.readers.tables.lists import TEXTS, scalar_text, split_cells
+from antecede.readers.tables.table import Table, cause_where
 
 _FIELDS = ("cited", "category", "cited_by")
 _ITEM = pl.Struct(dict.fromkeys(_FIELDS, pl.String))

@@ -6,10 +6,10 @@ from pathlib import Path
 import polars as pl
 
 from antecede.errors import InputError
-from antecede.readers import headers, table
-from antecede.readers.cells import as_ids, as_text
 from antecede.readers.formats import open_table
-from antecede.readers.table import cause_where
+from antecede.readers.tables import headers, table
+from antecede.readers.tables.cells import as_ids, as_text
+from antecede.readers.tables.table import cause_where
 
 
 def read_queries(source: Path | pl.DataFrame) -> Iterator[pl.DataFrame]:

@@ -9,8 +9,8 @@ import polars as pl
 
 from antecede.documents import PartialDate
 from antecede.errors import InputError
-from antecede.readers.cells import as_text, null_where, without_markers
-from antecede.readers.table import quoted
+from antecede.readers.tables.cells import as_text, null_where, without_markers
+from antecede.readers.tables.table import quoted
 
 _MONTHS = [
     *("january", "february", "march", "april", "may", "june"),

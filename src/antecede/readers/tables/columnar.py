@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from antecede.errors import InputError, first_line
-from antecede.readers import table
-from antecede.readers.cells import tidied
-from antecede.readers.table import Chunk
+from antecede.readers.tables import table
+from antecede.readers.tables.cells import tidied
+from antecede.readers.tables.table import Chunk
 
 _PANDAS_ROW_NUMBERS = "__index_level_0__"
 

@@ -9,10 +9,10 @@ import polars as pl
 
 from antecede.documents import Rejection
 from antecede.errors import InputError
-from antecede.readers import table
-from antecede.readers.cells import tidied, unguarded
-from antecede.readers.headers import is_known
-from antecede.readers.table import Chunk
+from antecede.readers.tables import table
+from antecede.readers.tables.cells import tidied, unguarded
+from antecede.readers.tables.headers import is_known
+from antecede.readers.tables.table import Chunk
 from antecede.readers.text import REMARKS, TextFile
 
 _SEPARATORS = ",\t;|"

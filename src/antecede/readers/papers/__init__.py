@@ -1,0 +1,1 @@
+"""The formats of scholarly databases and bibliographies, one file each."""

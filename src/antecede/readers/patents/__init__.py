@@ -1,0 +1,1 @@
+"""The formats of patent offices and patent databases, one file each."""

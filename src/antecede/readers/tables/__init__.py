@@ -1,0 +1,1 @@
+"""Tables: native ones, exports of search sites, and users' own."""
