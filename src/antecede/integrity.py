@@ -46,6 +46,9 @@ def _document_faults(snapshot: Snapshot, rows: pl.DataFrame) -> Iterator[str]:
         indexed = snapshot.get(column, rows[column], ["id"])
         lost = rows.drop_nulls(column).join(indexed, "id", "anti")
         yield from (f"{name} cannot be found by its {column}" for name in lost["id"])
+    others = rows.select("id", "other_ids").explode("other_ids").drop_nulls()
+    lost = others.join(snapshot.get("other_ids", others["other_ids"], ["id"]), "id", "anti")
+    yield from (f"{name} cannot be found as {other}" for name, other in lost.iter_rows())
     vectors = snapshot.vectors("id", rows["id"])
     sound = np.abs(np.linalg.norm(vectors["vector"].to_numpy(), axis=1) - 1) < 1e-3
     yield from (f"the vector of {name} is damaged" for name in vectors["id"].filter(~sound))

@@ -26,6 +26,8 @@ def presented(snapshot: Snapshot, stored: pl.DataFrame, with_citations: bool = T
         return documents
     citations = snapshot.citations("source", stored["id"], ["source", "cited", "target", "category", "cited_by"])
     citations = citations.with_columns(cited=as_stored("cited", "target", snapshot, citations))
+    # Two databases may each name one cited paper in their own way.
+    citations = citations.sort("category", "cited_by", nulls_last=True).unique(["source", "cited"], keep="first")
     grouped = citations.sort("cited").group_by(id="source").agg(citations=pl.struct("cited", "category", "cited_by"))
     return documents.join(grouped, "id", "left", maintain_order="left").with_columns(pl.col("citations").fill_null([]))
 

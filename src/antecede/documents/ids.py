@@ -164,7 +164,7 @@ def best_matches(wanted: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
     """The held document that each wanted `key` and `number` refers to: `key`, `id`, `exact` and `choices`.
 
     The same kind code wins. Otherwise any kind will do, the earliest stage first, except where that could be
-    another invention: then `id` is null.
+    another invention: then `id` is null. Among equal keys, the first in `held` wins.
     """
     exact = pl.col("key") == pl.col("key_held")
     kindless = (pl.col("key") == pl.col("number")) | (pl.col("key_held") == pl.col("number"))
@@ -172,10 +172,10 @@ def best_matches(wanted: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
     return (
         wanted.select("key", "number")
         .unique()
-        .join(held.select("id", "key", "number"), "number", suffix="_held")
+        .join(held.select("id", "key", "number").with_row_index("place"), "number", suffix="_held")
         .filter(exact | kindless | ~kind_matters)
         .with_columns(exact=exact, choices=pl.len().over("key"), kind_matters=kind_matters)
-        .sort("exact", "key_held", descending=[True, False])
+        .sort("exact", "key_held", "place", descending=[True, False, False])
         .unique("key", keep="first")
         .select(
             "key",

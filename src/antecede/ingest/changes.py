@@ -9,10 +9,12 @@ from antecede.documents import Batch, Rejection
 from antecede.documents.records import BORROWED_COLUMNS, CITATION_SCHEMA
 from antecede.ingest import extras
 from antecede.ingest.derive import derived
-from antecede.ingest.families import with_borrowed_text
+from antecede.ingest.families import with_application_families, with_borrowed_text
 from antecede.ingest.links import HELD, citation_changes
 from antecede.ingest.merge import merged, tidied
+from antecede.ingest.same_papers import paper_names
 from antecede.store import Changes, Snapshot, schema
+from antecede.store.names import named
 
 STORED = [*schema.GIVEN.names(), *BORROWED_COLUMNS]
 
@@ -38,17 +40,23 @@ class Summary:
 def adding(snapshot: Snapshot, batch: Batch) -> tuple[Changes, Summary]:
     incoming, settings = extras.pack(batch.documents, snapshot.settings)
     incoming = tidied(incoming)
-    held = snapshot.get("number", incoming["number"], [*STORED, "dated"])
-    records = merged(held, incoming)
+    columns = [*STORED, "dated"]
+    same_number = snapshot.get("number", incoming["number"], columns)
+    held = pl.concat([same_number, named(snapshot, paper_names(incoming), columns)]).unique("id")
+    records, absorbed = merged(held, incoming)
+    records, siblings = with_application_families(snapshot, records)
     fresh = (
         records.join(held, schema.GIVEN.names(), "anti", nulls_equal=True, maintain_order="left")
         if len(held)
         else records
     )
     replaced = held.join(fresh, "id", "semi")
-    documents = _with_families(snapshot, fresh, replaced)
+    outgoing = [replaced, held.filter(pl.col("id").is_in(absorbed)), siblings]
+    documents = _with_families(
+        snapshot, pl.concat([fresh, siblings]), pl.concat(rows.select("id", "family_id") for rows in outgoing)
+    )
     moved = documents.select(HELD).join(held, HELD, "anti", nulls_equal=True).join(fresh, "id", "semi")
-    citations, dropped = citation_changes(snapshot, batch.citations, moved, [])
+    citations, dropped = citation_changes(snapshot, batch.citations, moved, [], absorbed)
     summary = Summary(
         added=len(fresh) - len(replaced),
         updated=len(replaced),
@@ -56,12 +64,12 @@ def adding(snapshot: Snapshot, batch: Batch) -> tuple[Changes, Summary]:
         citations=len(citations) - len(dropped),
         rejections=list(batch.rejections),
     )
-    return Changes(documents, citations=citations, dropped_citations=dropped, settings=settings), summary
+    return Changes(documents, absorbed, citations, dropped, settings=settings), summary
 
 
 def removing(snapshot: Snapshot, ids: Sequence[str]) -> Changes:
     gone = snapshot.get("id", ids, [*HELD, "family_id"])
-    citations, dropped = citation_changes(snapshot, CITATION_SCHEMA.to_frame(), gone, ids)
+    citations, dropped = citation_changes(snapshot, CITATION_SCHEMA.to_frame(), gone, ids, [])
     return Changes(_with_families(snapshot, schema.GIVEN.to_frame(), gone), ids, citations, dropped)
 
 

@@ -1,10 +1,26 @@
-"""Borrowing English text from the family."""
+"""What a record takes from its relatives: a family, and English text."""
 
 import polars as pl
 
+from antecede.documents.ids import APPLICATION
 from antecede.documents.records import BORROWED_COLUMNS
+from antecede.store import Snapshot, schema
 
 OFFICE_ORDER = ("WO", "US", "GB", "CA", "AU", "DE", "CN", "TW", "KR", "FR", "JP")
+
+
+def with_application_families(snapshot: Snapshot, records: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The publications of one application are one family: a real one if any has it, else the application's id.
+
+    Gives `records` with theirs, and the other stored publications whose family changes by this.
+    """
+    application = pl.col("other_ids").list.filter(pl.element().str.starts_with(APPLICATION)).list.first()
+    stored = snapshot.get("other_ids", records.select(application).to_series(), schema.GIVEN.names())
+    stored = stored.join(records, "id", "anti")
+    real = pl.when(pl.col("family_id").ne_missing(application)).then("family_id")
+    shared = pl.when(application.is_not_null()).then(real.min().over(application))
+    settled = pl.concat([records, stored]).with_columns(family_id=pl.coalesce(real, shared, application))
+    return settled.head(len(records)), settled.slice(len(records)).join(stored, ["id", "family_id"], "anti")
 
 
 def with_borrowed_text(members: pl.DataFrame) -> pl.DataFrame:

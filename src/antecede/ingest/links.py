@@ -6,30 +6,34 @@ import polars as pl
 
 from antecede.documents.ids import best_matches, fuller_key, identities
 from antecede.store import Snapshot, schema
+from antecede.store.names import named, under_every_name
 
 PAIR = ["citing_key", "cited_key"]
 NUMBERS = ["citing_number", "cited_number"]
-HELD = ["id", "key", "number", "dated"]
+HELD = ["id", "key", "number", "other_ids", "dated"]
 
 
 def citation_changes(
-    snapshot: Snapshot, incoming: pl.DataFrame, changed: pl.DataFrame, removed: Sequence[str]
+    snapshot: Snapshot, incoming: pl.DataFrame, changed: pl.DataFrame, removed: Sequence[str], absorbed: Sequence[str]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The citation rows to add and to drop.
 
-    `changed` has `HELD` for every document that arrives, moves in time or is `removed`. The citations that a
-    removed document made go with it; those to it stay.
+    `changed` has `HELD` for every document that arrives, moves in time, gains an id or is `removed`. The citations
+    that a removed document made go with it; those to it stay. An `absorbed` one lives on in a changed one.
     """
     columns = schema.CITATIONS.names()
     incoming = _identified(incoming)
-    made = snapshot.citations("citing_number", pl.concat([incoming["citing_number"], changed["number"]]), columns)
-    stored = pl.concat([made, snapshot.citations("cited_number", changed["number"], columns)]).unique(PAIR)
+    numbers = under_every_name(changed.select(HELD))["number"]
+    made = snapshot.citations("citing_number", pl.concat([incoming["citing_number"], numbers]), columns)
+    stored = pl.concat([made, snapshot.citations("cited_number", numbers, columns)]).unique(PAIR)
     kept = stored.filter(~pl.col("source").is_in(removed).fill_null(False))
     rows = _without_repeats(pl.concat([kept.select(incoming.columns), incoming]))
     if len(rows):
-        held = snapshot.get("number", pl.concat([rows[column] for column in NUMBERS]), HELD)
-        held = pl.concat([changed.select(HELD), held]).unique("id", keep="first").filter(~pl.col("id").is_in(removed))
-        rows = _resolved(_resolved(rows, held, "citing", "source"), held, "cited", "target")
+        held = named(snapshot, pl.concat([rows[column] for column in NUMBERS]), HELD)
+        held = pl.concat([changed.select(HELD), held]).unique("id", keep="first")
+        held = held.filter(~pl.col("id").is_in([*removed, *absorbed]))
+        names = under_every_name(held)
+        rows = _resolved(_resolved(rows, names, "citing", "source"), names, "cited", "target")
         rows = rows.join(held.select(source="id", source_dated="dated"), "source", "left").select(columns)
     else:
         rows = stored.clear()

@@ -5,13 +5,15 @@ from typing import Any
 
 import polars as pl
 
-from antecede.documents.ids import fuller_key, identities
+from antecede.documents.ids import APPLICATION, fuller_key, identities
 from antecede.documents.records import DOCUMENT_SCHEMA, EVENTS, LIST_COLUMNS, event_date
 from antecede.ingest import extras
 from antecede.ingest.derive import completed
+from antecede.ingest.same_papers import leading_keys
 from antecede.store import schema
 
 Row = dict[str, Any]
+OWN_NAMES = ("id", "key", "number")
 
 
 def tidied(documents: pl.DataFrame) -> pl.DataFrame:
@@ -21,29 +23,48 @@ def tidied(documents: pl.DataFrame) -> pl.DataFrame:
         texts.replace("", None),
         *(pl.when(pl.col(name).list.len() > 0).then(name) for name in LIST_COLUMNS),
     ).with_columns(pl.col("office").str.to_uppercase())
-    return documents.with_columns(identities(documents["id"])).select(schema.GIVEN.names())
+    documents = documents.with_columns(identities(documents["id"]))
+    # An exported family that only stood in for an unknown one must not replace a real one.
+    stand_in = pl.col("family_id").is_in(pl.col("other_ids")) & pl.col("family_id").str.starts_with(APPLICATION)
+    documents = documents.with_columns(pl.when(~stand_in.fill_null(False)).then("family_id"), _other_keys(documents))
+    return documents.select(schema.GIVEN.names())
 
 
-def merged(held: pl.DataFrame, incoming: pl.DataFrame) -> pl.DataFrame:
-    """One row for each document that `incoming` speaks of. `held` is all stored documents of the same numbers."""
+def _other_keys(documents: pl.DataFrame) -> pl.Series:
+    given = documents.select("other_ids", own="key").with_row_index().explode("other_ids").drop_nulls()
+    keys = given.with_columns(identities(given["other_ids"])).filter(
+        pl.col("key") != pl.col("own"), pl.col("key") != ""
+    )
+    keys = keys.group_by("index").agg(other_ids=pl.col("key").unique().sort())
+    return documents.with_row_index().select("index").join(keys, "index", "left", maintain_order="left")["other_ids"]
+
+
+def merged(held: pl.DataFrame, incoming: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """One row for each document that `incoming` speaks of, and the stored ids that proved to be another's.
+
+    `held` is all stored documents of the same numbers, and all papers of the same ids.
+    """
     rows = pl.concat(
-        [held.select(schema.GIVEN.names()).with_columns(held=True), incoming.with_columns(held=False)]
+        [held.select(schema.GIVEN.names()).sort("id").with_columns(held=True), incoming.with_columns(held=False)]
     ).with_columns(key=pl.col("key").first().over("id"))
     # A record without kind code joins the only one with, unless both are stored apart already.
     stored_apart = pl.col("held").sum().over("number") > 1
     rows = rows.with_columns(key=pl.when(stored_apart).then("key").otherwise(fuller_key("key", "number", ["number"])))
-    rows = rows.filter(~pl.col("held").all().over("key")).drop("held")
-    repeated = pl.col("key").is_duplicated()
+    rows = rows.with_columns(group=pl.col("key").replace(leading_keys(rows)))
+    rows = rows.filter(~pl.col("held").all().over("group"))
+    absorbed = rows.filter("held", pl.col("key") != pl.col("group"))["id"].to_list()
+    repeated = pl.col("group").is_duplicated()
     groups: dict[str, list[Row]] = {}
-    for row in rows.filter(repeated).iter_rows(named=True):
-        groups.setdefault(row["key"], []).append(row)
+    for row in rows.filter(repeated).drop("held").iter_rows(named=True):
+        groups.setdefault(row.pop("group"), []).append(row)
     joined = pl.DataFrame([reduce(_updated, group) for group in groups.values()], schema.GIVEN)
-    return completed(pl.concat([rows.filter(~repeated), joined]))
+    return completed(pl.concat([rows.filter(~repeated).drop("held", "group"), joined])), absorbed
 
 
 def _updated(old: Row, new: Row) -> Row:
     """The later record wins wherever it says something, unless it only says less."""
-    row = old | {name: value for name, value in new.items() if value is not None and name != "id"}
+    row = old | {name: value for name, value in new.items() if value is not None and name not in OWN_NAMES}
+    row["other_ids"] = sorted({*(old["other_ids"] or ()), *(new["other_ids"] or ()), new["key"]} - {old["key"]}) or None
     if row == old:
         return old
     for name in LIST_COLUMNS:

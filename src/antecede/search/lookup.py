@@ -8,18 +8,21 @@ from antecede.documents.ids import KIND_MATTERS, best_matches, identities, with_
 from antecede.errors import UnknownIdError
 from antecede.search.filters import valid_text
 from antecede.store import Snapshot
+from antecede.store.names import named, under_every_name
 
 
 def resolve(snapshot: Snapshot, spellings: Sequence[str], strict: bool = False) -> list[str]:
     """The stored id for each spelling. `strict`, for deleting, never guesses at a kind code."""
     typed = [valid_text(str(spelling)) for spelling in spellings]
     tries = identities(pl.Series([*typed, *(with_office(text) or text for text in typed)], dtype=pl.String))
-    held = snapshot.get("number", tries["number"], ["id", "key", "number"])
+    held = under_every_name(named(snapshot, tries["number"], ["id", "key", "number", "other_ids", "dated"]))
     matches = tries.join(best_matches(tries, held), "key", "left", maintain_order="left")
     if strict:
         kindless = held.filter(pl.col("key") == pl.col("number"))["id"].implode()
+        repeated = held.filter(pl.col("key").is_duplicated())["key"].implode()
+        shared = pl.col("key").is_in(repeated) & ~pl.col("id").is_in(typed)
         the_only = (pl.col("choices") == 1) & ((pl.col("key") == pl.col("number")) | pl.col("id").is_in(kindless))
-        matches = matches.with_columns(id=pl.when(pl.col("exact") | the_only).then("id"))
+        matches = matches.with_columns(id=pl.when(pl.col("exact") & ~shared | the_only).then("id"))
     found = matches["id"].head(len(typed)).fill_null(matches["id"].tail(len(typed)))
     if found.has_nulls():
         first = found.is_null().arg_true()[0]

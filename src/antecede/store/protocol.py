@@ -55,12 +55,12 @@ class Snapshot(Protocol):
 
     def get(
         self,
-        by: Literal["id", "number", "family_id"],
+        by: Literal["id", "number", "family_id", "other_ids"],
         values: Values,
         columns: Sequence[str],
         where: Where = EVERYTHING,
     ) -> pl.DataFrame:
-        """The documents whose `by` is among `values`, in any order."""
+        """The documents whose `by`, or one of whose `other_ids`, is among `values`, in any order."""
 
     def scan(self, columns: Sequence[str], where: Where = EVERYTHING) -> Iterator[pl.DataFrame]: ...
 

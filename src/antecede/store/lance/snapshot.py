@@ -59,6 +59,11 @@ class LanceSnapshot:
     def get(self, by: str, values: Values, columns: Sequence[str], where: Where = EVERYTHING) -> pl.DataFrame:
         if not self.counts.documents or _none(values):
             return schema.DOCUMENTS.to_frame().select(columns)
+        if by == "other_ids":
+            if tables.OTHER_IDS not in self._tables:
+                return self.get("id", [], columns)
+            holders = tables.select_among(self._tables[tables.OTHER_IDS], "other_id", values, ["id"])
+            return self.get("id", holders["id"], columns, where)
         condition = sql.all_of([sql.fields(where), sql.phrases(where)])
         return tables.select_among(self._documents, by, values, columns, condition)
 

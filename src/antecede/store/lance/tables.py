@@ -8,7 +8,7 @@ import polars as pl
 from antecede.store.lance import sql
 from antecede.store.protocol import Values
 
-DOCUMENTS, VECTORS, CITATIONS = "documents", "vectors", "citations"
+DOCUMENTS, VECTORS, CITATIONS, OTHER_IDS = "documents", "vectors", "citations", "other_ids"
 VALUES_PER_QUERY = 50_000
 ROWS_PER_SCAN = 4096
 

@@ -32,6 +32,8 @@ INDEXES = {
     },
     tables.CITATIONS: dict.fromkeys(("source", "target", "citing_number", "cited_number"), BTree()),
     tables.VECTORS: {"id": BTree(), "digest": BTree(), "class_paths": LabelList()},
+    # A list column can have only a bitmap index, which does not suit values that are all different.
+    tables.OTHER_IDS: dict.fromkeys(("id", "other_id"), BTree()),
 }
 COPIED = ["id", "digest", *schema.FILTERED]
 
@@ -127,11 +129,20 @@ class LanceWriter:
         held = self.snapshot.get("id", touched, ["id"])["id"] if self.snapshot.counts.documents else touched.clear()
         self._delete(tables.DOCUMENTS, held)
         self._append(tables.DOCUMENTS, documents.select(schema.DOCUMENTS.names()))
+        self._write_other_ids(documents, held)
         if len(held) and tables.VECTORS in self._tables:
             old = tables.select_among(self._tables[tables.VECTORS], "id", held, [*COPIED, "vector"])
             stale = old.join(documents, COPIED, "anti", nulls_equal=True)
             self._delete(tables.VECTORS, stale["id"])
             self._append(tables.VECTORS, _with_filters(stale, documents))
+
+    def _write_other_ids(self, documents: pl.DataFrame, replaced: pl.Series) -> None:
+        rows = documents.select("id", other_id="other_ids").explode("other_id").drop_nulls()
+        if tables.OTHER_IDS in self._tables:
+            self._delete(tables.OTHER_IDS, replaced)
+        elif len(rows):
+            self._create(tables.OTHER_IDS, rows.schema)
+        self._append(tables.OTHER_IDS, rows)
 
     def _write_citations(self, added: pl.DataFrame, dropped: pl.DataFrame) -> None:
         if len(dropped):
