@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from antecede.errors import InputError
-from antecede.readers.drafts import draft_document, read_draft
+from antecede.readers import read_draft
+from antecede.readers.drafts import draft_document
 from antecede.readers.drafts.sections import sections
 
 PARTS = {
@@ -226,7 +227,7 @@ def zipped(name, content):
         (word("<w:sdt>" * 5000 + "</w:sdt>" * 5000), "depth"),
         (zipped("notes.txt", "a"), "a ZIP archive, not a draft"),
         (b"{\\rtf1 a}", "RTF"),
-        (b"a\0b\0\0c d e f g", "not text"),
+        (b"Some words\0 and more words than that.", "not text"),
         (b"", "is empty"),
         (word(paragraph(" ")), "is empty"),
     ],

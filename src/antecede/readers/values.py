@@ -105,10 +105,6 @@ def texts(values: Any) -> list[str]:
     return list(dict.fromkeys(filter(None, map(text, listed(values)))))
 
 
-def symbols(values: Any) -> list[str]:
-    return texts([symbol.replace(" ", "") for symbol in texts(values)])
-
-
 def when(value: Any) -> PartialDate | None:
     """A date in any spelling that leaves no doubt which number is the day."""
     if not (written := text(value)):

@@ -1,14 +1,13 @@
 """Telling what kind of draft a file is, and getting its text."""
 
 import re
-import shutil
-import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
 from antecede.documents import Document
-from antecede.errors import InputError, first_line
+from antecede.errors import InputError
 from antecede.readers.drafts.sections import sections
+from antecede.readers.formats import blamed
 from antecede.readers.tables import table
 from antecede.readers.text import TextFile
 
@@ -36,20 +35,8 @@ def draft_document(path: Path, name: str) -> Document:
 
 def _read(path: Path, name: str) -> tuple[str, Collection[str]]:
     """The text, and the lines of it that are styled as headings."""
-    try:
-        if not path.is_fifo():
-            draft, headings = _by_content(path, name)
-        else:
-            with path.open("rb") as pipe, tempfile.TemporaryDirectory() as folder:
-                with (copy := Path(folder, "piped")).open("wb") as stream:
-                    shutil.copyfileobj(pipe, stream)
-                draft, headings = _by_content(copy, name)
-    except FileNotFoundError as error:
-        raise InputError(f"{name} does not exist") from error
-    except OSError as error:
-        raise InputError(f"{name} cannot be read: {error.strerror or first_line(error)}") from error
-    except UnicodeError as error:
-        raise InputError(f"{name} is cut short or mixes encodings: save it again as UTF-8") from error
+    with blamed(name):
+        draft, headings = _by_content(path, name)
     if len(draft) > table.RECORD_LIMIT:
         raise table.too_large(name, "the draft")
     if not draft.strip():

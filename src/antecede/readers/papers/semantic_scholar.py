@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from antecede.documents import Citation, Document
-from antecede.documents.references import literature, made_up_id
+from antecede.documents.references import literature
 from antecede.errors import InputError
 from antecede.readers.collecting import Found, Link
+from antecede.readers.papers.bibliography import ids_or_made_up
 from antecede.readers.papers.identifiers import paper_id, paper_ids
 from antecede.readers.values import Json, at, each, first_record, listed, prose, records_in, text, texts, when, year_of
 
@@ -34,7 +35,7 @@ def found(value: Any, name: str) -> Iterator[Found]:
 def _is_empty_page(value: Any) -> bool:
     if not isinstance(value, dict) or not value or any(value.get(bag) for bag in BAGS):
         return False
-    return value.keys() <= _PAGING or value.keys() == {"recommendedPapers"}
+    return (value.keys() <= _PAGING and value.keys() != {"total"}) or value.keys() == {"recommendedPapers"}
 
 
 def _record(record: Json) -> Iterator[Found]:
@@ -48,9 +49,7 @@ def _record(record: Json) -> Iterator[Found]:
     paper = _lower(record.get("citedPaper") or record.get("citingPaper") or record)
     title, year = prose(paper.get("title")), year_of(paper.get("year"))
     authors = texts([one if isinstance(one, str) else at(one, "name") for one in listed(paper.get("authors"))])
-    ids = _ids(paper) or ([made_up_id(title, next(iter(authors), None), year)] if title else [])
-    if not ids:
-        raise InputError("no id and no title")
+    ids = _ids(paper) or ids_or_made_up((), title, authors, year)
     cited_papers = map(_named, listed(paper.get("references")))
     yield Document(
         ids[0],

@@ -10,6 +10,7 @@ from antecede.documents.ids import identify
 from antecede.documents.references import application, literature
 from antecede.errors import InputError
 from antecede.readers.collecting import Found, Link
+from antecede.readers.patents import printed
 from antecede.readers.values import (
     Json,
     at,
@@ -19,7 +20,6 @@ from antecede.readers.values import (
     listed,
     prose,
     records_in,
-    symbols,
     text,
     texts,
     when,
@@ -56,7 +56,7 @@ def _publications(wrapper: Json) -> Iterator[Document]:
     """The published application and the grant, or, while there is neither, the application itself."""
     facts = wrapper.get("applicationMetaData") or {}
     number = text(wrapper.get("applicationNumberText"))
-    names = [application("US", number)] if number else []
+    names = [printed.international_application(number) or application("US", number)] if number else []
     filed = facts.get("filingDate")
     priorities = listed(at(wrapper, "foreignPriorityBag", "filingDate"))
     priorities += listed(at(wrapper, "parentContinuityBag", "parentApplicationFilingDate"))
@@ -67,7 +67,7 @@ def _publications(wrapper: Json) -> Iterator[Document]:
         kind="patent",
         priority_date=earliest([filed, facts.get("effectiveFilingDate"), *priorities]),
         filing_date=when(filed),
-        classifications=symbols(facts.get("cpcClassificationBag")),
+        classifications=printed.classes(texts(facts.get("cpcClassificationBag"))),
         organisations=_owners(wrapper, inventors),
         inventors=inventors,
         office="US",
