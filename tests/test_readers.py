@@ -9,7 +9,7 @@ import pytest
 
 from antecede.documents.records import CITATION_SCHEMA, DOCUMENT_SCHEMA
 from antecede.errors import InputError
-from antecede.readers import read_citations, read_documents, read_draft, read_queries, table_files
+from antecede.readers import read_citations, read_documents, read_draft, read_queries
 from antecede.readers.tables import table
 
 CLEAN = 'id,title,abstract,note\nA1,Kühlplatte,"Für Zellen, gekühlt.\nZweite Zeile.",007\nA2,Café fan,,\n'
@@ -235,13 +235,12 @@ def test_batches_and_records_are_bounded(tmp_path, monkeypatch, write):
         ("", "is empty"),
         (" \n", "is empty"),
         ("name,title\nx,y\n", "no id column; its columns are 'name', 'title'"),
-        ("id,colour\nx,y\n", "no known column besides the id"),
-        ('id,title\nA,"cut', "cut short"),
-        ('[{"id": "A", "title": "t"},', "cut short"),
+        ("id,colour\nx,y\n", "no known column besides the id.*--column abstract=colour"),
+        ("Nr;Bezeichnung\n1;Pumpe\n2;Lampe\n", "no id column.*--column id="),
         (b"PAR1\x15\x04", "truncated or damaged"),
-        (b"%PDF-1.7", "is a PDF"),
-        (b"\x1f\x8b\x08", "an archive"),
-        ('<?xml version="1.0"?>\n<us-patent-grant/>', "XML"),
+        (b"\x1f\x8b\x08", "cut short"),
+        (b"Rar!\x1a\x07", "unpack it first"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600), "Excel workbook"),
         (bytes(range(256)), "not Parquet"),
     ],
 )
@@ -249,6 +248,13 @@ def test_unusable_files(save, content, cause):
     with pytest.raises(InputError, match=f"table.txt.*{cause}") as raised:
         documents(save(content))
     assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize("content", ['id,title\nA,t\nB,"cut', '[{"id": "A", "title": "t"}, {"id": "B", "ti'])
+def test_a_cut_table_gives_its_whole_rows(save, content):
+    assert documents(save(content))["id"].to_list() == ["A"]
+    [(_, cause)] = rejections(save(content))
+    assert "cut short" in cause
 
 
 def test_missing_files_and_workbooks(tmp_path):
@@ -296,15 +302,3 @@ def test_unusable_queries(save, content, cause):
 
 def test_drafts(save):
     assert read_draft(save("# Kühlung\r\n\r\nA plate.\r\n".encode("utf-16"))) == "# Kühlung\n\nA plate."
-    with pytest.raises(InputError, match=r"PDF.*plain text"):
-        read_draft(save(b"%PDF-1.7"))
-
-
-def test_table_files(tmp_path):
-    for name in ("b.CSV", "a/c.jsonl", ".hidden.csv", ".git/d.json", "notes/README.md"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
-    assert table_files(tmp_path) == [tmp_path / "a/c.jsonl", tmp_path / "b.CSV"]
-    assert table_files(tmp_path / "notes/README.md") == [tmp_path / "notes/README.md"]
-    with pytest.raises(InputError, match="no table files"):
-        table_files(tmp_path / "notes")

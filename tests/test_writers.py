@@ -18,8 +18,8 @@ from antecede.errors import AntecedeError, InputError
 from antecede.readers import read_documents
 from antecede.writers import print_table, write_table
 
-READ_BACK = (".parquet", ".csv", ".tsv", ".json", ".jsonl")
-SUFFIXES = (*READ_BACK, ".xlsx", ".dta")
+READ_BACK = (".parquet", ".csv", ".tsv", ".json", ".jsonl", ".xlsx")
+SUFFIXES = (*READ_BACK, ".dta")
 HITS = pl.DataFrame(
     {
         "id": ["=1+1", "B"],
@@ -32,6 +32,7 @@ HITS = pl.DataFrame(
 )
 
 PIECES = [*"=+-@'\",;|\t\r\n []{}\\#", "NA", "null", "007", "1.0", "id", "Kühl", "電池", "😀", "word"]
+PIECES += ["_x000D_", "\x01", "<r>", "&amp;", "G06F 15/16 (EP)"]
 texts = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
 records = st.fixed_dictionaries(
     {"id": texts.map(lambda text: text + "D")},
@@ -97,6 +98,17 @@ def test_excel_keeps_types_and_runs_no_formula(tmp_path):
     assert [cell.value for cell in first[-2:]] == [str(2**60), "<r>&</r>"]
 
 
+def test_text_too_long_for_a_cell_goes_on_in_further_columns(tmp_path):
+    frame = pl.DataFrame({"id": ["A", "B", "C"], "description": ["short", "a b " * 20_000 + "c", "😀" * 20_000]})
+    write_table([frame[:1], frame[1:]], path := tmp_path / "long.xlsx")
+    header, *rows = openpyxl.load_workbook(path).active.values
+    assert header == ("id", "description", "description (continued 1)", "description (continued 2)")
+    assert max(len(cell.encode("utf-16-le")) // 2 for row in rows for cell in row if cell) == 32_767
+    (batch,) = read_documents(path)
+    assert batch.documents.select(frame.columns).equals(frame)
+    assert batch.documents.columns == DOCUMENT_SCHEMA.names()
+
+
 def test_stata_keeps_long_text_and_labels_renamed_columns(tmp_path):
     long = "é" * 50_000
     frame = HITS.with_columns(pl.Series("my claims", [long, None]), pl.Series("my-claims", [1, 2**40]))
@@ -111,7 +123,7 @@ def test_stata_keeps_long_text_and_labels_renamed_columns(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("a.xlsx", ["x" * 32_768]), ("a.xlsx", [1, 2, 3]), ("a.dta", [2**60]), ("a.dta", ["a\0b"])],
+    [("a.xlsx", [1, 2, 3]), ("a.dta", [2**60]), ("a.dta", ["a\0b"])],
 )
 def test_nothing_is_cut(tmp_path, monkeypatch, name, values):
     monkeypatch.setattr(writers, "_EXCEL_ROWS", 2)

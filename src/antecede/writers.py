@@ -150,22 +150,47 @@ def _write_excel(frames: Frames, path: Path) -> int:
         with xlsxwriter.Workbook(path, options | {"default_date_format": "yyyy-mm-dd"}) as book:
             sheet = book.add_worksheet()
             sheet.freeze_panes(1, 0)
-            for index, frame in enumerate(map(_flat, _slices(frames))):
+            for index, frame in enumerate(_within_cells(map(_flat, _slices(frames)), path.parent)):
                 if rows + frame.height > _EXCEL_ROWS or frame.width > _EXCEL_COLUMNS:
                     limits = f"{_EXCEL_ROWS:,} rows and {_EXCEL_COLUMNS:,} columns"
                     raise InputError(f"an Excel sheet holds at most {limits}: {_INSTEAD}")
                 if index == 0:
-                    _write_excel_row(sheet, 0, frame.columns, frame.columns)
+                    _write_excel_row(sheet, 0, frame.columns)
                 frame = frame.with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
                 for values in frame.iter_rows():
                     rows += 1
-                    _write_excel_row(sheet, rows, frame.columns, values)
-    except xlsxwriter.exceptions.XlsxWriterException as error:
+                    _write_excel_row(sheet, rows, values)
+    except (xlsxwriter.exceptions.XlsxWriterException, pl.exceptions.ComputeError) as error:
         raise AntecedeError(f"the Excel file cannot be written: {first_line(error)}") from error
     return rows
 
 
-def _write_excel_row(sheet: Any, row: int, names: list[str], values: Iterable[Any]) -> None:
+def _within_cells(frames: Frames, folder: Path) -> Iterator[pl.DataFrame]:
+    """Text too long for a cell goes on in further columns. How many must be known first, so the frames wait on disk."""
+    pieces: dict[str, int] = {}
+    paths = []
+    for number, frame in enumerate(frames):
+        for text in (column for column in frame if column.dtype == pl.String):
+            longest = max(map(len, map(_cells, text.filter(text.str.len_bytes() > _EXCEL_CHARACTERS))), default=1)
+            pieces[text.name] = max(pieces.get(text.name, 1), longest)
+        paths.append(folder / f"{number}.parquet")
+        frame.write_parquet(paths[-1])
+    for frame in map(pl.read_parquet, paths):
+        for name, count in pieces.items():
+            if count > 1:
+                cells = pl.Series([_cells(text) if text else None for text in frame[name]], dtype=TEXTS)
+                names = [name, *(f"{name} (continued {number})" for number in range(1, count))]
+                frame = frame.with_columns(cells.list.get(at, null_on_oob=True).alias(names[at]) for at in range(count))
+        yield frame
+
+
+def _cells(text: str) -> list[str]:
+    # Excel counts a character beyond the basic plane twice.
+    step = _EXCEL_CHARACTERS // (2 if max(text) > "\uffff" else 1)
+    return [text[start : start + step] for start in range(0, len(text), step)]
+
+
+def _write_excel_row(sheet: Any, row: int, values: Iterable[Any]) -> None:
     for column, value in enumerate(values):
         if value is None or value != value:
             continue
@@ -176,10 +201,7 @@ def _write_excel_row(sheet: Any, row: int, names: list[str], values: Iterable[An
             sheet.write_datetime(row, column, value)
         elif not isinstance(value, str | date) and abs(value) < (1e308 if type(value) is float else 1e15):
             sheet.write_number(row, column, value)
-        elif len((text := str(value)).encode("utf-16-le")) > 2 * _EXCEL_CHARACTERS:
-            limit = f"the {_EXCEL_CHARACTERS:,} characters of an Excel cell"
-            raise InputError(f"{names[column]!r} in row {row} is longer than {limit}: {_INSTEAD}")
-        elif text.startswith("<r>") and text.endswith("</r>"):
+        elif (text := str(value)).startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter would copy such a text into the sheet as markup.
             sheet.write_rich_string(row, column, text[0], text[1], text[2:])
         else:

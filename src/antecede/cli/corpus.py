@@ -24,24 +24,42 @@ FAULTS_SHOWN = 50
 
 def add(
     corpus: CorpusArgument,
-    paths: Annotated[list[Path] | None, Argument(metavar="[PATH]...", help="Files, or folders of them.")] = None,
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="[PATH]...", help="Files, folders, archives, or - for standard input.")
+    ] = None,
     citations: Annotated[list[Path] | None, Option(metavar="FILE", help="A table of citing and cited ids.")] = None,
+    column: Annotated[list[str] | None, Option(metavar="abstract=Summary", help="Which header holds a column.")] = None,
+    classification: Annotated[
+        list[str] | None, Option("--class", metavar="C12N", help="Keep only this class and its subgroups.")
+    ] = None,
     model: ModelOption = None,
     precision: PrecisionOption = None,
     defer_vectors: Annotated[bool, Option("--defer-vectors", help="Stop once the text is searchable.")] = False,
 ) -> None:
-    """Add documents, creating the corpus if need be.
+    """Add documents, creating the corpus if need be. Each file's content tells its format.
 
     Text and citations are stored first, then whatever lacks a vector is encoded. With no PATH, finish an earlier add.
     """
     from antecede.cli import views
 
     options: dict[str, Any] = {"model": model, "precision": precision, "defer_vectors": defer_vectors}
+    options |= {"columns": _columns(column or []), "classification": classification}
     with opened(corpus, create=True) as target:
         summary = target.add(*(paths or ()), citations=citations, **options)
     views.added(summary, target.info())
     if summary.rejections:
-        raise InputError(f"{len(summary.rejections):,} of the records were rejected; all others are stored")
+        raise InputError(f"{len(summary.rejections):,} of the records or files were rejected; all others are stored")
+
+
+def _columns(pairs: list[str]) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for pair in pairs:
+        name, sign, header = pair.partition("=")
+        if not sign:
+            raise InputError(f"--column takes NAME=HEADER, such as abstract=Summary, not {pair!r}")
+        if columns.setdefault(name, header) != header:
+            raise InputError(f"--column gives {name!r} twice")
+    return columns
 
 
 def show(corpus: CorpusArgument, ids: Ids, format: FormatOption = Format.table, output: Output = None) -> None:

@@ -1,10 +1,10 @@
 """Results as a person reads them in a terminal."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
-from rich import box
 from rich.console import Group
 from rich.style import Style
 from rich.table import Table
@@ -12,11 +12,11 @@ from rich.text import Text
 
 from antecede.cli.terminal import note, printable, show, text
 from antecede.ingest.changes import Summary
+from antecede.ingest.inputs import Added
 from antecede.search.jobs import Report
 from antecede.search.timing import IS_LATE
 
 LISTED = 6
-REJECTIONS_SHOWN = 50
 TIMING_STYLES = {"prior": "green", "unverified": "yellow", "E": "magenta", "P": "magenta"}
 
 
@@ -95,36 +95,10 @@ def fields(record: Mapping[str, Any]) -> None:
     show(table)
 
 
-def evaluation(results: pl.DataFrame) -> None:
-    first = results.row(0, named=True)
-    show(text(f"{first['queries']:,} queries from {first['cut']} on, against {first['documents']:,} earlier documents"))
-    table = Table(
-        "Method",
-        "MAP@100",
-        "95% interval",
-        "Recall@100",
-        "Recall@100, uncited",
-        box=box.SIMPLE_HEAD,
-        pad_edge=False,
-    )
-    for row in results.iter_rows(named=True):
-        uncited = row["uncited_recall@100"]
-        interval = f"{row['map_low']:.3f} to {row['map_high']:.3f}"
-        cells = (
-            f"{row['map@100']:.3f}",
-            interval,
-            f"{row['recall@100']:.3f}",
-            "" if uncited is None else f"{uncited:.3f}",
-        )
-        table.add_row(row["method"], *cells)
-    show(table)
-
-
 def added(summary: Summary, info: Mapping[str, Any]) -> None:
-    for rejection in summary.rejections[:REJECTIONS_SHOWN]:
-        note(f"rejected: {rejection}", "red")
-    if (more := len(summary.rejections) - REJECTIONS_SHOWN) > 0:
-        note(f"rejected: {more:,} more", "red")
+    # All of them, before the counts, and plainly: there may be many thousands.
+    sys.stderr.writelines(f"rejected: {printable(rejection)}\n" for rejection in summary.rejections)
+    sys.stderr.flush()
     show(
         text(
             f"{summary.added:,} added, {summary.updated:,} updated, {summary.unchanged:,} unchanged, "
@@ -133,6 +107,11 @@ def added(summary: Summary, info: Mapping[str, Any]) -> None:
         ),
         text(f"The corpus holds {info['documents']:,} documents, {summary.without_text:,} of them without text."),
     )
+    if isinstance(summary, Added) and summary.skipped:
+        names = _some([name.rpartition("/")[2] for name in summary.skipped], most=3)
+        show(text(f"{len(summary.skipped):,} files or sheets that only accompany the data were skipped: {names}."))
+    if isinstance(summary, Added) and summary.other_classes:
+        show(text(f"{summary.other_classes:,} documents of other classes, or of none, were left out."))
     if info["awaiting_vectors"]:
         note(
             f"note: {info['awaiting_vectors']:,} documents await their vectors; search works, and add encodes them",

@@ -1,56 +1,84 @@
 """Whatever was handed to `add`, as batches."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, islice
 from pathlib import Path
 
 import polars as pl
 
 from antecede import readers
-from antecede.documents import Batch, Document, Rejection
+from antecede.documents import Batch, Document
 from antecede.errors import InputError
+from antecede.ingest.changes import Summary
+from antecede.readers.coalescing import coalesced
+from antecede.readers.finding import files_at
 
-Source = str | os.PathLike[str] | pl.DataFrame | Document | Iterable["Source"]
+Source = str | os.PathLike[str] | pl.DataFrame | Document | Batch | Iterable["Source"]
+Single = Path | pl.DataFrame | Document | Batch
 DOCUMENTS_PER_BATCH = 10_000
 
 
-def batches(sources: Sequence[Source], citations: Source | None) -> Iterator[Batch]:
-    """Documents first, so that citations resolve as they are written. A missing file fails before anything is read."""
-    named = [source for source in sources if isinstance(source, str | os.PathLike)]
-    several_files = len(list(_flattened(named))) > 1
-    tables = list(_flattened([] if citations is None else [citations]))
-    return chain(_documents(_flattened(sources), several_files), _citations(tables))
+@dataclass
+class Added(Summary):
+    """Also what never reached the corpus: files that only accompany data, and documents of other classes."""
+
+    skipped: list[str] = field(default_factory=list)
+    other_classes: int = 0
 
 
-def _flattened(sources: Iterable[Source]) -> Iterator[Path | pl.DataFrame | Document]:
+class Inputs:
+    def __init__(self, columns: Mapping[str, str] | None, classification: str | Sequence[str] | None) -> None:
+        classes = [classification] if isinstance(classification, str) else classification or ()
+        self._reading = readers.Reading(columns, classes)
+
+    def batches(self, sources: Sequence[Source], citations: Source | None) -> Iterator[Batch]:
+        """Documents first, so that citations resolve as they are written. A missing file fails before any is read."""
+        tables = list(_flattened([] if citations is None else [citations]))
+        for source in (*sources, *tables):
+            for path in source if isinstance(source, list | tuple) else [source]:
+                if isinstance(path, str | os.PathLike) and not Path(path).is_dir():
+                    files_at(Path(path))
+        return self._read(_flattened(sources), tables)
+
+    def completed(self, summary: Summary) -> Added:
+        return Added(**vars(summary), skipped=self._reading.skipped, other_classes=self._reading.selection.left_out)
+
+    def _read(self, sources: Iterator[Single], tables: list[Single]) -> Iterator[Batch]:
+        with self._reading:
+            yield from coalesced(self._all(sources, tables))
+
+    def _all(self, sources: Iterator[Single], tables: list[Single]) -> Iterator[Batch | None]:
+        for _, group in groupby(sources, lambda source: isinstance(source, Document)):
+            while run := list(islice(group, DOCUMENTS_PER_BATCH)):
+                if records := [source for source in run if isinstance(source, Document)]:
+                    yield from self._reading.passed([Batch.of(records)])
+                    yield None  # they may come from a slow or failing source, so store them now
+                else:
+                    yield from self._tables(run, citations=False)
+        yield from self._tables(tables, citations=True)
+        yield from self._reading.rest()
+
+    def _tables(self, sources: Iterable[Single], citations: bool) -> Iterator[Batch]:
+        for source in sources:
+            if isinstance(source, Document):
+                raise InputError("citations must be a table of citing and cited ids; a Document carries its own")
+            if isinstance(source, Path):
+                yield from self._reading.path(source, citations)
+            elif isinstance(source, Batch):
+                yield from self._reading.passed([source])
+            else:
+                yield from self._reading.frame(source, citations)
+
+
+def _flattened(sources: Iterable[Source]) -> Iterator[Single]:
     for source in sources:
-        if isinstance(source, pl.DataFrame | Document):
+        if isinstance(source, pl.DataFrame | Document | Batch):
             yield source
         elif isinstance(source, str | os.PathLike):
-            yield from readers.table_files(Path(source))
+            yield Path(source)
         elif isinstance(source, Iterable) and not isinstance(source, dict | bytes) and not hasattr(source, "columns"):
             yield from _flattened(source)
         else:
             raise InputError(f"cannot add a {type(source).__name__}: give paths, Polars frames or Documents")
-
-
-def _documents(sources: Iterator[Path | pl.DataFrame | Document], several_files: bool) -> Iterator[Batch]:
-    for _, group in groupby(sources, lambda source: isinstance(source, Document)):
-        while run := list(islice(group, DOCUMENTS_PER_BATCH)):
-            if records := [source for source in run if isinstance(source, Document)]:
-                yield Batch.of(records)
-            for table in (source for source in run if not isinstance(source, Document)):
-                try:
-                    yield from readers.read_documents(table)
-                except InputError as error:
-                    if not (several_files and isinstance(table, Path)):
-                        raise
-                    yield Batch(rejections=[Rejection(str(table), "the file", str(error))])  # and go on to the next
-
-
-def _citations(sources: Iterable[Path | pl.DataFrame | Document]) -> Iterator[Batch]:
-    for source in sources:
-        if isinstance(source, Document):
-            raise InputError("citations must be a table of citing and cited ids; a Document carries its own")
-        yield from readers.read_citations(source)

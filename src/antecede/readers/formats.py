@@ -1,143 +1,175 @@
-"""Finding files, and telling their format from their content."""
+"""Telling a file's format from its content."""
 
-import os
+import csv
 import re
 import shutil
+import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import zipfile
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
 
 from antecede.errors import InputError, first_line
-from antecede.readers.tables import table
+from antecede.readers.finding import STANDARD_INPUT
+from antecede.readers.tables import headers
 from antecede.readers.tables.columnar import FrameTable, ParquetTable
-from antecede.readers.tables.delimited import DelimitedTable
+from antecede.readers.tables.delimited import SEPARATORS, DelimitedTable
 from antecede.readers.tables.json_records import JsonTable, json_layout
+from antecede.readers.tables.table import Table
 from antecede.readers.text import TextFile
 
-TABLE_SUFFIXES = (".parquet", ".pq", ".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json")
+START = 2**16
 
-_UNREAD_FILES = {
-    rb"%PDF-": "a PDF",
-    rb"PK\x03\x04.*xl/": "an Excel workbook",
-    rb"PK\x03\x04.*word/": "a Word document",
-    rb"PK\x03\x04.*opendocument": "an OpenDocument file",
-    rb"PK\x03\x04|PK\x05\x06": "a ZIP archive",
-    rb"\xd0\xcf\x11\xe0": "an Excel or Word file",
-    rb"\{\\rtf": "an RTF document",
-    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\x00 ]": "an archive",
-    rb"<stata_dta>": "a Stata file",
-    rb"ARROW1": "an Arrow file",
-    rb"SQLite format 3\x00": "an SQLite database",
-    rb"\x89PNG|\xff\xd8\xff|II\*\x00|MM\x00\*": "an image",
+_CONTAINERS = {
+    rb"PAR1": "parquet",
+    rb"%PDF-": "draft",
+    rb"PK\x03\x04|PK\x05\x06": "zip",
+    rb"\xd0\xcf\x11\xe0": "workbook",
+    rb"\x1f\x8b": "gzip",
+    rb"BZh\d1AY": "bzip2",
+    rb"\xfd7zXZ": "xz",
+    rb".{257}ustar[\x00 ]": "tar",
 }
-_UNREAD_TEXTS = {
-    r"<[?!]?[A-Za-z][^>]*>": "XML or HTML",
-    r"TY  - ": "an RIS file",
-    r"@[A-Za-z]+\{": "a BibTeX file",
+_OFFICE_PARTS = {"xl/workbook.xml": "workbook", "xl/workbook.bin": "workbook", "word/document.xml": "draft"}
+_UNREAD = {
+    rb"\{\\rtf": "an RTF document: save it as .docx or PDF",
+    rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "a Zstandard, 7z or RAR archive: unpack it first",
+    rb"<stata_dta>": "a Stata file: save it as CSV",
+    rb"ARROW1": "an Arrow file: save it as Parquet",
+    rb"SQLite format 3\x00": "an SQLite database: export its tables as CSV",
+    rb"\x89PNG|\xff\xd8\xff|II\*\x00|MM\x00\*": "an image, which has no text to read",
 }
-_TABLE_ADVICE = "give a Parquet, CSV, TSV, JSON or JSONL table"
-_DRAFT_ADVICE = "save the draft as plain text or Markdown"
+_TABLE_SUFFIX = re.compile(r"\.(csv|tsv|tab|jsonl?|ndjson|parquet|pq|xlsx?)(\.(gz|bz2|xz))?$", re.I)
+_PARAGRAPH_NUMBER = re.compile(r"^\s*(\[\d+\]|\(?\w{1,3}[.)]|[-*\u2022])?\t", re.MULTILINE)
 
 
-def table_files(path: Path) -> list[Path]:
-    """The path itself, or the table files below a folder, sorted, without the hidden ones."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist")
-    if not path.is_dir():
-        return [path]
+def container(path: Path) -> str | None:
+    """What a file is that is not plain text: `parquet`, `workbook`, `draft`, or a kind of archive."""
+    start = _first_bytes(path)
+    kind = next((kind for signature, kind in _CONTAINERS.items() if re.match(signature, start, re.DOTALL)), None)
+    if kind != "zip":
+        return kind
+    if start.startswith(b"mimetypeapplication/vnd.oasis.opendocument.", 30):
+        return "workbook" if b"opendocument.spreadsheet" in start[:100] else "draft"
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        if not (members := archive.infolist()) or min(member.header_offset for member in members) == 0:
+            if {"content.xml", "META-INF/manifest.xml"} <= set(archive.namelist()):
+                return "workbook"
+            return next((_OFFICE_PARTS[name] for name in archive.namelist() if name in _OFFICE_PARTS), "zip")
+    # An Office file that is cut short is no archive to salvage.
+    if start.startswith((b"[Content_Types].xml", b"_rels/", b"docProps/", b"xl/", b"word/"), 30):
+        return "draft" if b"word/" in start else "workbook"
+    return "zip"
 
-    def refuse(error: OSError) -> None:
-        raise InputError(f"{error.filename} cannot be read: {error.strerror}") from error
 
-    found: list[Path] = []
-    for folder, folders, names in os.walk(path, onerror=refuse):
-        folders[:] = [name for name in folders if not _hidden(name)]
-        tables = [name for name in names if name.lower().endswith(TABLE_SUFFIXES) and not _hidden(name)]
-        found += [Path(folder, name) for name in tables]
-    if not found:
-        raise InputError(f"{path} holds no table files ({', '.join(TABLE_SUFFIXES)})")
-    return sorted(found)
+def is_markup(path: Path, name: str) -> bool:
+    """XML names its own encoding, so this looks at bytes. Markdown may open with HTML."""
+    start = _first_bytes(path).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if name.lower().endswith((".md", ".markdown")):
+        return start.startswith(b"<?xml")
+    return bool(re.match(rb"<(\?xml|!DOCTYPE|!--|[a-z][\w.:-]*(\s|/?>))", start, re.I)) and b"<stata_dta>" not in start
 
 
-def read_draft(path: Path) -> str:
-    """The text of a plain text or Markdown file."""
-    with _readable(path, _DRAFT_ADVICE) as local:
-        if _is_parquet(local):
-            raise InputError(f"{path} is a Parquet table: {_DRAFT_ADVICE}")
-        draft = TextFile.at(local, str(path)).start(table.RECORD_LIMIT + 1)
-    if len(draft) > table.RECORD_LIMIT:
-        raise table.too_large(str(path), "the draft")
-    if "\0" in draft:
-        raise InputError(f"{path} is not text: {_DRAFT_ADVICE}")
-    if not draft.strip():
-        raise InputError(f"{path} is empty")
-    return draft.strip()
+def text_file(path: Path, name: str) -> tuple[TextFile, str]:
+    """The file as text, and its start."""
+    first = _first_bytes(path)
+    for signature, what in _UNREAD.items():
+        if re.match(signature, first):
+            raise InputError(f"{name} is {what}")
+    file = TextFile.at(path, name) if first else None
+    if not file or not (start := file.start(START)).strip():
+        raise InputError(f"{name} is empty")
+    if "\0" in start.lstrip().partition("\n")[0]:
+        raise InputError(f"{name} is in an unknown format")
+    return file, start
+
+
+def is_prose(name: str, start: str) -> bool:
+    """Whether text is a draft, and not a table. Where only the name tells, as for a list of ids, the name decides."""
+    if _TABLE_SUFFIX.search(name):
+        return False
+    lines = [line for line in _PARAGRAPH_NUMBER.sub("", start).splitlines() if line.strip()][:200]
+    # A Markdown table belongs to its draft.
+    lines = ["" if line.startswith("|") else line for line in lines]
+    return not any(_is_tabular(lines, separator) for separator in SEPARATORS)
+
+
+def _is_tabular(lines: list[str], separator: str) -> bool:
+    rows = list(csv.reader(lines, delimiter=separator))
+    for row in rows[:50]:
+        if "id" in (known := headers.match(row, headers.DOCUMENT_NAMES)) and len(known) > 1:
+            return True
+    # Sentences put a blank after a comma or semicolon. A table that does so too has short headers.
+    if separator in ",;" and rows and (len(rows) < 3 or any(len(cell.split()) > 3 for cell in rows[0])):
+        rows = list(csv.reader((re.sub(separator + r"( |$)", " ", line) for line in lines), delimiter=separator))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return len(rows) > 1 and max(widths.values(), default=0) >= max(2, 0.75 * len(rows))
+
+
+def tables_in(path: Path, name: str, own_headers: Collection[str] = ()) -> Iterator[Table]:
+    """One table, or one for each sheet of a workbook."""
+    kind = container(path)
+    if kind == "workbook":
+        from antecede.readers.tables.workbooks import sheets
+
+        yield from sheets(path, name, own_headers)
+    elif kind == "parquet":
+        yield ParquetTable(path, name)
+    elif kind or is_markup(path, name):
+        what = "XML or HTML" if not kind else "a PDF or Word document" if kind == "draft" else "an archive"
+        raise InputError(f"{name} is {what}: give a CSV, TSV, Excel, Parquet, JSON or JSONL table")
+    else:
+        yield text_table(*text_file(path, name), own_headers)
+
+
+def text_table(file: TextFile, start: str, own_headers: Collection[str]) -> Table:
+    layout = json_layout(start.lstrip())
+    return JsonTable(file, layout) if layout else DelimitedTable(file, own_headers)
 
 
 @contextmanager
-def open_table(source: Path | pl.DataFrame) -> Iterator[table.Table]:
-    """Within the block, whatever goes wrong with the file is an `InputError` that names it."""
+def open_table(source: Path | pl.DataFrame) -> Iterator[Table]:
+    """One table: of a workbook, the first sheet with a known header. Any fault is an `InputError` that names it."""
     if isinstance(source, pl.DataFrame):
         yield FrameTable(source)
         return
-    with _readable(Path(source), _TABLE_ADVICE) as path:
-        yield ParquetTable(path, str(source)) if _is_parquet(path) else _text_table(path, str(source))
-
-
-def _text_table(path: Path, name: str) -> table.Table:
-    file = TextFile.at(path, name)
-    start = file.start(2**16).lstrip()
-    if not start:
-        raise InputError(f"{name} is empty")
-    if "\0" in start.partition("\n")[0]:
-        raise InputError(f"{name} is in an unknown format: {_TABLE_ADVICE}")
-    for signature, format_name in _UNREAD_TEXTS.items():
-        if re.match(signature, start):
-            raise InputError(f"{name} is {format_name}, which cannot be read: {_TABLE_ADVICE}")
-    layout = json_layout(start)
-    return JsonTable(file, layout) if layout else DelimitedTable(file)
+    with rereadable(Path(source)) as (path, name), blamed(name):
+        tables = tables_in(path, name)
+        first = next(tables)
+        known = (table for group in ([first], tables) for table in group if any(map(headers.is_known, table.columns)))
+        yield next(known, first)
 
 
 @contextmanager
-def _readable(path: Path, advice: str) -> Iterator[Path]:
+def blamed(name: str) -> Iterator[None]:
     try:
-        with _rereadable(path) as local:
-            with local.open("rb") as stream:
-                start = stream.read(2**14)
-            if not start:
-                raise InputError(f"{path} is empty")
-            for signature, format_name in _UNREAD_FILES.items():
-                if re.match(signature, start, re.DOTALL):
-                    raise InputError(f"{path} is {format_name}, which cannot be read: {advice}")
-            yield local
+        yield
     except FileNotFoundError as error:
-        raise InputError(f"{path} does not exist") from error
+        raise InputError(f"{name} does not exist") from error
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror or first_line(error)}") from error
+        raise InputError(f"{name} cannot be read: {error.strerror or first_line(error)}") from error
     except UnicodeError as error:
-        raise InputError(f"{path} is cut short or mixes encodings: save it again as UTF-8") from error
+        raise InputError(f"{name} is cut short or mixes encodings: save it again as UTF-8") from error
 
 
 @contextmanager
-def _rereadable(path: Path) -> Iterator[Path]:
-    """A table is read more than once, so a pipe is copied to a file first."""
-    if not path.is_fifo():
-        yield path
+def rereadable(path: Path) -> Iterator[tuple[Path, str]]:
+    """A path and its name for messages. A file is read more than once, so a pipe is copied first."""
+    piped = path == STANDARD_INPUT
+    if not (piped or path.is_fifo()):
+        yield path, str(path)
         return
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(prefix="antecede-") as folder:
         copy = Path(folder, "piped")
-        with path.open("rb") as pipe, copy.open("wb") as stream:
+        with copy.open("wb") as stream, open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as pipe:
             shutil.copyfileobj(pipe, stream)
-        yield copy
+        yield copy, "standard input" if piped else str(path)
 
 
-def _is_parquet(path: Path) -> bool:
+def _first_bytes(path: Path) -> bytes:
     with path.open("rb") as stream:
-        return stream.read(4) == b"PAR1"
-
-
-def _hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name == "__MACOSX"
+        return stream.read(2**13)

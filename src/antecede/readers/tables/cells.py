@@ -14,6 +14,9 @@ MISSING_MARKERS = [
 # White space, and the NULs that fixed-width exports leave.
 _PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b"
 
+# Ends the header of a column that goes on with text too long for an Excel cell.
+CONTINUED = r" \(continued \d+\)"
+
 # Apostrophes count too, so that taking one off again is never wrong.
 _FORMULA_START = r"['\s]*[=+\-@\t\r]"
 _NUMBER = r"^[+-][0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$"

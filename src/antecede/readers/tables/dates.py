@@ -38,7 +38,6 @@ class DayOrder:
 
     day_first: str | None = None
     month_first: str | None = None
-    open_dotted: str | None = None
     open_other: str | None = None
 
     def observe(self, column: pl.Series) -> None:
@@ -52,21 +51,20 @@ class DayOrder:
                     self.day_first = self.day_first or value
                 else:
                     self.month_first = self.month_first or value
-            elif as_day_first != as_month_first and "." in value[:3]:
-                self.open_dotted = self.open_dotted or value
-            elif as_day_first != as_month_first:
+            elif as_day_first != as_month_first and "." not in value[:3]:
                 self.open_other = self.open_other or value
 
-    def is_day_first(self, source: str, header: str) -> bool:
-        """Raises `InputError` if some value could be read both ways and nothing says which."""
-        doubtful = self.open_other or self.open_dotted
+    @property
+    def shows_without_dots(self) -> bool:
+        """Dotted dates have the day first by custom, which says nothing of other columns."""
+        return "." not in (self.day_first or self.month_first or ".")[:3]
+
+    def shown(self, source: str, header: str) -> bool | None:
+        """Whether the day comes first, if some value shows it. Raises `InputError` if the values disagree."""
         if self.day_first and self.month_first:
             problem = f"has the day first in {self.day_first!r} but the month first in {self.month_first!r}"
-        elif self.day_first or self.month_first or not self.open_other:
-            return not self.month_first
-        else:
-            problem = f"does not show whether {doubtful!r} has the day or the month first"
-        raise InputError(f"{source}: column {quoted(header)} {problem}: write its dates as YYYY-MM-DD")
+            raise InputError(f"{source}: column {quoted(header)} {problem}: write its dates as YYYY-MM-DD")
+        return bool(self.day_first) if self.day_first or self.month_first else None
 
 
 def as_dates(column: pl.Series, day_first: bool) -> pl.DataFrame:
@@ -107,7 +105,7 @@ def _attempt(text: str, day_first: bool) -> PartialDate | str | None:
     if _UNKNOWN.fullmatch(text):
         return None
     if _SHORT_YEAR.fullmatch(text):
-        return "has no century: write YYYY-MM-DD"
+        return "has no century, and nothing in its row tells it: write YYYY-MM-DD"
     try:
         year, month, day = _parts(text, day_first)
         when = PartialDate(year, month or None, day or None)

@@ -2,37 +2,33 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 import polars as pl
 
 from antecede.documents import Rejection
 from antecede.errors import InputError
-from antecede.readers.tables import table
+from antecede.readers.tables import headers, table
 from antecede.readers.tables.cells import tidied, unguarded
-from antecede.readers.tables.headers import is_known
 from antecede.readers.tables.table import Chunk
 from antecede.readers.text import REMARKS, TextFile
 
-_SEPARATORS = ",\t;|"
-_LINES_ABOVE_HEADER = 50
+SEPARATORS = ",\t;|"
 _LONGEST_HEADER = 100_000
+_UNCLOSED = "a quotation mark is never closed, so the rest is lost: is the file cut short?"
 
 
 class DelimitedTable:
-    def __init__(self, file: TextFile) -> None:
+    def __init__(self, file: TextFile, own_headers: Collection[str] = ()) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), table.RECORD_LIMIT))
         self.name = file.name
         self._file = file
-        self._skipped, self._separator = _find_header(file)
+        self._skipped, self._separator = _find_header(file, own_headers)
         *_, self._header = next(self._records())
-        self._positions: dict[str, int] = {}
-        for position, cell in enumerate(unguarded(pl.Series(self._header, dtype=pl.String))):
-            # A nameless first column is the row number that pandas and R write.
-            if position or cell.strip() not in ("", "Unnamed: 0"):
-                name = cell.strip() or f"column_{position + 1}"
-                self._positions[table.unused_name(name, self._positions)] = position
+        if not self._header:
+            raise InputError(f"{self.name}, line {self._skipped + 1}: {_UNCLOSED}")
+        self._positions = headers.positions(unguarded(pl.Series(self._header, dtype=pl.String)).to_list())
         self._nameless = {name for name, at in self._positions.items() if not self._header[at].strip()}
         self.columns = list(self._positions)
 
@@ -52,6 +48,9 @@ class DelimitedTable:
         well_quoted = re.compile(rf"{cell}(?:{separator}{cell})*+\n?")
         ragged = False
         for number, lines, cells in islice(self._records(), 1, None):
+            if not cells and '"' in lines[0]:
+                yield number, 0, Rejection(self.name, f"line {number}", _UNCLOSED)
+                return
             if not any(map(str.strip, cells)) or cells == self._header:
                 continue
             text, cause = "".join(lines), None
@@ -71,7 +70,7 @@ class DelimitedTable:
             yield number, len(text), Rejection(self.name, f"line {number}", cause) if cause else cells
 
     def _records(self) -> Iterator[tuple[int, list[str], list[str]]]:
-        """From the header on: each record's first line number, its lines and its cells."""
+        """From the header on: each record's first line number, its lines, and its cells unless a quote is left open."""
         lines: list[str] = []
         number = self._skipped + 1
 
@@ -83,25 +82,23 @@ class DelimitedTable:
                     raise table.too_large(self.name, f"line {number}")
                 lines.append(line)
                 yield line
-            if lines:
-                raise InputError(f"{self.name} is cut short, or a quote on line {number} is never closed")
+            unclosed.extend(lines)
 
+        unclosed: list[str] = []
         for cells in csv.reader(feed(), delimiter=self._separator, skipinitialspace=True):
-            yield number, lines, cells
+            yield number, lines, [] if unclosed else cells
             number += len(lines)
             lines = []
 
 
-def _find_header(file: TextFile) -> tuple[int, str]:
-    """The line and separator that give the most known column names. Titles and `sep=;` give none."""
+def _find_header(file: TextFile, own_headers: Collection[str]) -> tuple[int, str]:
+    """The likeliest line and separator."""
     candidates = []
-    for index, line in enumerate(islice(file.lines(), _LINES_ABOVE_HEADER)):
-        for separator in _SEPARATORS:
+    for index, line in enumerate(islice(file.lines(), headers.LINES_ABOVE)):
+        for separator in SEPARATORS if line.strip() else ():
             cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True), [])
-            if filled := [cell for cell in cells if cell.strip()]:
-                known = sum(map(is_known, filled))
-                candidates.append(((known, len(filled) > 1, -index, len(filled)), index, separator))
+            candidates.append((headers.likelihood(cells, index, own_headers), index, separator))
     if not candidates:
-        raise InputError(f"{file.name} has no header in its first {_LINES_ABOVE_HEADER} lines")
+        raise InputError(f"{file.name} has no header in its first {headers.LINES_ABOVE} lines")
     _, index, separator = max(candidates, key=lambda candidate: candidate[0])
     return index, separator

@@ -1,115 +1,63 @@
 """Tables of documents."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
 from antecede.documents import Batch
-from antecede.documents.records import (
-    CITATION_SCHEMA,
-    COMPUTED_COLUMNS,
-    DOCUMENT_SCHEMA,
-    EVENTS,
-    KINDS,
-    LIST_COLUMNS,
-    TEXT_COLUMNS,
-)
-from antecede.readers.formats import open_table
+from antecede.documents.ids import identify
+from antecede.documents.records import CITATION_SCHEMA, DOCUMENT_SCHEMA, EVENTS, KINDS, LIST_COLUMNS, TEXT_COLUMNS
 from antecede.readers.tables import headers, table
 from antecede.readers.tables.cells import as_ids, as_text, null_where, rounded_ids, without_markers
 from antecede.readers.tables.citations import as_citation_lists, citation_batches, citations_from_lists
-from antecede.readers.tables.dates import DayOrder, as_dates, as_years
-from antecede.readers.tables.lists import as_lists
+from antecede.readers.tables.dates import as_years
+from antecede.readers.tables.layout import Layout, layout_of
+from antecede.readers.tables.lists import TEXTS, as_classes, as_lists, united
 from antecede.readers.tables.table import Chunk, Table, cause_where
 
-_KIND_CODE = r"^[A-Za-z][0-9]?$"
-# Seven digits or more are a patent number rather than a count.
-_COUNT = r"^([0-9]{1,6}|[0-9]{1,3},[0-9]{3})$"
+
+def document_batches(source: Table, chosen: Mapping[str, str]) -> Iterator[Batch]:
+    """`chosen` gives the user's own header for a native name. A table of `citing` and `cited` gives citations."""
+    from antecede.readers.tables.sites import as_native
+
+    native = headers.match(source.columns, headers.DOCUMENT_NAMES)
+    links = set(headers.match(source.columns, headers.CITATION_NAMES))
+    links |= {name for name, header in chosen.items() if headers.find(source.columns, header)}
+    if {"citing", "cited"} <= links and not ("id" in native and native.keys() & TEXT_COLUMNS):
+        yield from citation_batches(source, chosen)
+        return
+    rewritten = source if headers.is_exported(source.columns) else as_native(source, chosen)
+    layout = layout_of(rewritten, chosen, has_own_text=rewritten is source)
+    wanted = [*layout.native.values(), *layout.own.values(), *layout.more_classes]
+    for chunk in rewritten.chunks(list(dict.fromkeys(wanted)), table.DOCUMENT_ROWS):
+        yield _batch(chunk, layout)
 
 
-@dataclass(frozen=True)
-class _Layout:
-    """How a table's columns are to be read. `native` and `own` give the header behind each name."""
-
-    native: dict[str, str]
-    own: dict[str, str]
-    day_first: dict[str, bool]
-
-
-def read_documents(source: Path | pl.DataFrame) -> Iterator[Batch]:
-    """Batches from a Parquet, CSV, TSV, JSON or JSONL table. A bad row is a `Rejection` in its batch.
-
-    A table of `citing` and `cited` gives batches of citations.
-    """
-    with open_table(source) as opened:
-        if not opened.columns:
-            return
-        native = headers.match(opened.columns, headers.DOCUMENT_NAMES)
-        links = headers.match(opened.columns, headers.CITATION_NAMES)
-        if {"citing", "cited"} <= links.keys() and not ("id" in native and native.keys() & TEXT_COLUMNS):
-            yield from citation_batches(opened)
-            return
-        if "id" not in native:
-            raise headers.lacking(opened, "id column")
-        if len(native) == 1:
-            raise headers.lacking(opened, "known column besides the id, such as title or abstract")
-        layout = _survey(opened, native)
-        for chunk in opened.chunks([*layout.native.values(), *layout.own.values()], table.DOCUMENT_ROWS):
-            yield _batch(chunk, layout)
-
-
-def _survey(source: Table, native: dict[str, str]) -> _Layout:
-    """Settle first what only a whole column can tell, so that every batch is read alike."""
-    orders = {name: DayOrder() for name in headers.DATE_COLUMNS if name in native}
-    surveyed = [native[name] for name in (*orders, "kind", "citations") if name in native]
-    has_kinds = has_codes = has_counts = has_citations = False
-    for chunk in source.chunks(surveyed, table.CITATION_ROWS) if surveyed else ():
-        for name, order in orders.items():
-            order.observe(chunk.frame[native[name]])
-        if "kind" in native:
-            kinds = as_text(chunk.frame[native["kind"]]).unique()
-            has_kinds |= kinds.str.to_lowercase().is_in(KINDS).any()
-            has_codes |= kinds.str.contains(_KIND_CODE).any()
-        if "citations" in native and not has_citations:
-            cells = chunk.frame[native["citations"]]
-            has_citations = cells.dtype.is_nested()
-            if not has_citations:
-                counts = without_markers(as_ids(cells)).str.contains(_COUNT)
-                has_counts |= counts.any()
-                has_citations = not counts.all()
-
-    renamed = {}
-    if has_codes and not has_kinds:
-        renamed[native["kind"]] = "kind_code"
-    if has_counts and not has_citations:
-        renamed[native["citations"]] = "citation_count"
-    native = {name: header for name, header in native.items() if header not in renamed}
-    own = {
-        table.unused_name(renamed[header], source.columns) if header in renamed else header: header
-        for header in source.columns
-        if header not in native.values() and header not in COMPUTED_COLUMNS
-    }
-    day_first = {name: order.is_day_first(source.name, native[name]) for name, order in orders.items()}
-    return _Layout(native, own, day_first)
-
-
-def _batch(chunk: Chunk, layout: _Layout) -> Batch:
+def _batch(chunk: Chunk, layout: Layout) -> Batch:
     given = {name: chunk.frame[header] for name, header in layout.native.items()}
     columns = {
         name: pl.repeat(None, chunk.frame.height, dtype=dtype, eager=True) for name, dtype in DOCUMENT_SCHEMA.items()
     }
-    ids = columns["id"] = as_ids(given["id"])
-    causes = [cause_where(ids.is_null(), "no id"), rounded_ids(ids, "the id")]
+    causes = []
     for name, cells in given.items():
         if name in DOCUMENT_SCHEMA and name != "id" and name not in headers.DATE_COLUMNS:
-            columns[name], cause = _column(name, cells)
+            is_foreign = name == "classifications" and not layout.exported
+            columns[name], cause = as_classes(cells) if is_foreign else _column(name, cells)
             causes += [] if cause is None else [cause]
+    for header in layout.more_classes:
+        classes, cause = as_classes(chunk.frame[header])
+        columns["classifications"] = united(columns["classifications"], classes)
+        causes.append(cause)
+    ids = as_ids(given["id"])
+    if layout.paper_ids:
+        ids, others = _with_paper_ids(ids, chunk.frame, layout)
+        columns["other_ids"] = united(columns["other_ids"], others)
+    columns["id"] = ids
+    causes = [cause_where(ids.is_null(), "no id"), rounded_ids(ids, "the id"), *causes]
+    read = layout.dates.read(chunk.frame)
     for event in EVENTS:
         day, period = f"{event}_date", f"{event}_period"
-        for name in [name for name in (day, period) if name in given]:
-            dates = as_dates(given[name], layout.day_first[name])
+        for dates in [read[name] for name in (day, period) if name in read]:
             columns[day] = columns[day].fill_null(dates["date"])
             columns[period] = columns[period].fill_null(dates["period"])
             causes.append(dates["cause"])
@@ -125,6 +73,23 @@ def _batch(chunk: Chunk, layout: _Layout) -> Batch:
     if cited is not None:
         citations = citations_from_lists(ids.filter(sound), cited.filter(sound))
     return Batch(pl.DataFrame(columns).filter(sound), citations, rejections)
+
+
+def _with_paper_ids(ids: pl.Series, frame: pl.DataFrame, layout: Layout) -> tuple[pl.Series, pl.Series]:
+    """Each row's id and its other ones. A DOI beside a publication number is some other document's."""
+    from antecede.readers.papers.identifiers import paper_id
+
+    if is_borrowed := layout.native["id"] in layout.paper_ids.values():
+        ids = without_markers(ids)
+    cells = zip(*(as_ids(frame[header]) for header in layout.paper_ids.values()), strict=True)
+    firsts, others = [], []
+    for given, row in zip(ids, cells, strict=True):
+        known = [name for name in map(paper_id, layout.paper_ids, row) if name]
+        first = known[0] if known and (is_borrowed or not given) else given
+        key, _, office = identify(first or "")
+        firsts.append(first)
+        others.append(None if office else [name for name in known if name != key])
+    return pl.Series("id", firsts, pl.String), pl.Series(others, dtype=TEXTS)
 
 
 def _column(name: str, cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:

@@ -29,7 +29,7 @@ _DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 
 def json_layout(start: str) -> Layout | None:
     """How a file that starts so holds its records, if it is JSON. A stream's records may span lines."""
-    if re.match(r"\[\s*([{\]]|$)|\{[ \t]*\n", start):
+    if re.match(r"\[\s*([{\]]|null\s*[,\]]|$)|\{[ \t]*\n", start):
         return "stream"
     lines = [line.lstrip() for line in start.split("\n") if line.strip() and not line.startswith(REMARKS)]
     records = sum(line.startswith('{"') for line in lines)
@@ -105,7 +105,12 @@ class JsonTable:
                     if not text and not in_array:
                         return
                     cause = _fault(error) + (": is the file cut short?" if unfinished else "")
-                    raise InputError(f"{self.name}, {place}: {cause}") from error
+                    yield (
+                        number + 1,
+                        0,
+                        Rejection(self.name, place, cause if unfinished else cause + ": the rest is lost"),
+                    )
+                    return
                 number += 1
                 if end - position > table.RECORD_LIMIT:
                     raise table.too_large(self.name, f"record {number}")

@@ -30,6 +30,22 @@ def as_lists(column: pl.Series, name: str) -> tuple[pl.Series, pl.Series]:
     return _tidy(plain.zip_with(written.is_null(), written)), broken
 
 
+def as_classes(column: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """As `as_lists`, with `G21C 3/32 (EP,US)` and `G21C 3/32 20060101 ALI` as `G21C3/32`, and no repeats."""
+    if column.dtype == pl.String:
+        column = column.str.replace_all(r"([0-9])\s*\([A-Z0-9,. ]*\)", "${1}")
+    lists, causes = as_lists(column, "classifications")
+    symbol = r"^([A-HY])\s*([0-9]{2})\s*([A-Z])\s*([0-9]+)\s*/\s*([0-9]+)(?:\s+[0-9]{8}[ 0-9A-Z]*)?$"
+    return lists.list.eval(
+        pl.element().str.replace(symbol, "${1}${2}${3}${4}/${5}").unique(maintain_order=True)
+    ), causes
+
+
+def united(first: pl.Series, second: pl.Series) -> pl.Series:
+    both = pl.select(pl.concat_list(pl.lit(first).fill_null([]), pl.lit(second).fill_null([]))).to_series()
+    return _tidy(both.list.unique(maintain_order=True))
+
+
 def split_cells(
     column: pl.Series, name: str, convert: Callable[[Any], Any], item_type: pl.DataType
 ) -> tuple[pl.Series, pl.Series, pl.Series]:

@@ -1,0 +1,1 @@
+"""Databases that come as many tables, joined on disk."""
