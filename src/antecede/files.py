@@ -15,15 +15,15 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex[:8]}{path.suffix}")
     try:
         yield partial
-        _sync(partial, os.O_RDWR)
+        sync(partial)
         partial.replace(path)
         if os.name == "posix":
-            _sync(path.parent, os.O_RDONLY)
+            sync(path.parent, os.O_RDONLY)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _sync(path: Path, flags: int) -> None:
+def sync(path: Path, flags: int = os.O_RDWR) -> None:
     descriptor = os.open(path, flags)
     try:
         os.fsync(descriptor)

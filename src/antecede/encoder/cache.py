@@ -49,7 +49,8 @@ class BuiltModel:
 
     def settings(self) -> dict[str, Any]:
         def make() -> bytes:
-            return json.dumps({"separator": self.card.separator, "max_tokens": self.card.max_tokens}).encode()
+            card = self.card
+            return json.dumps({"separator": card.separator, "max_tokens": card.max_tokens, **card.record}).encode()
 
         return dict(json.loads(self.part("settings.json", make).read_bytes()))
 

@@ -17,6 +17,9 @@ DEFAULT_REVISION = "2ab6fa8ea2d674564defd37171ae19079b864b33"
 # Attention needs memory in the square of the length: about 200 MB a core at this limit.
 MAX_TOKENS = 2048
 
+# Beside the weights of a model that Antecede has tuned.
+RECORD_FILE, RECORD_FORMAT = "antecede.json", 1
+
 NEEDED_FILES = ["*.json", "vocab.txt", "model*.safetensors", "*_Dense/model.safetensors"]
 POOLING_FLAGS = {
     "pooling_mode_cls_token": "cls",
@@ -49,6 +52,14 @@ class ModelCard:
         return dict(self.settings("config.json"))
 
     @cached_property
+    def record(self) -> dict[str, Any]:
+        """How the model was tuned; empty unless Antecede did it."""
+        record = dict(self.settings(RECORD_FILE))
+        if record and record.get("antecede_format") != RECORD_FORMAT:
+            raise ModelError(f"{RECORD_FILE} of model {self.name} has a format that this Antecede lacks: upgrade it")
+        return record
+
+    @cached_property
     def max_tokens(self) -> int:
         wanted = self.settings("sentence_bert_config.json").get("max_seq_length")
         wanted = wanted or self.settings("tokenizer_config.json").get("model_max_length") or MAX_TOKENS
@@ -74,6 +85,8 @@ class ModelCard:
     @cached_property
     def separator(self) -> str:
         """What goes between title and abstract: models trained on citations learned the separator token."""
+        if self.record:
+            return str(self.record["separator"])
         names = f"{Path(self.name).name} {self.config.get('_name_or_path', '')}".lower()
         return "[SEP]" if any(family in names for family in ("specter", "paecter", "scincl")) else ". "
 
@@ -89,7 +102,8 @@ def find_model(name: str, revision: str | None = None) -> ModelCard:
         if revision not in (None, card.revision):
             raise ModelError(f"the model in {name} has changed since this corpus was encoded with it")
     elif folder.is_absolute() or name.startswith("."):
-        raise ModelError(f"there is no model folder at {name}")
+        advice = "; if it has moved, `antecede switch CORPUS --model FOLDER` points a corpus at it" if revision else ""
+        raise ModelError(f"there is no model folder at {name}{advice}")
     else:
         folder = _snapshot(name, revision or (DEFAULT_REVISION if name == DEFAULT_MODEL else None))
         card = ModelCard(name, folder.name, folder)

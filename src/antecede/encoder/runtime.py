@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import date
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -43,6 +44,10 @@ class Model:
     def of(cls, settings: Mapping[str, Any]) -> "Model":
         """The model that a corpus's settings name."""
         return cls(**settings["model"])
+
+    def encodes_like(self, other: "Model") -> bool:
+        """A model's folder can be moved, so its name does not count."""
+        return (self.revision, self.precision) == (other.revision, other.precision)
 
     @classmethod
     def find(cls, name: str | None = None, precision: str | None = None) -> "Model":
@@ -128,6 +133,14 @@ class Encoder:
 def load_encoder(model: Model) -> Encoder:
     """The process's shared encoder for `model`."""
     return Encoder(model)
+
+
+def trained_until(model: Model) -> date | None:
+    """The date of the latest document that `train_encoder` tuned or chose this model on; None if it never did."""
+    if model.revision == DEFAULT_REVISION:  # which need not be downloaded to find out
+        return None
+    latest = BuiltModel(model.name, model.revision).settings().get("trained_until")
+    return date.fromisoformat(latest) if latest else None
 
 
 def _usable_cores() -> int:

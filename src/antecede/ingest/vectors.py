@@ -1,5 +1,7 @@
 """Encoding whatever lacks a vector."""
 
+from typing import NamedTuple
+
 import polars as pl
 
 from antecede.encoder import Model, load_encoder
@@ -12,33 +14,38 @@ DOCUMENTS_PER_WRITE = 512
 WRITES_PER_OPTIMISE = 100
 
 
+class Encoded(NamedTuple):
+    vectors: pl.DataFrame | None
+    texts: int
+    cut: int
+
+
 def encode_missing(store: Store, model: Model, progress: Progress) -> int:
     """Give every document with text its vector, and return how many texts that took.
 
-    The corpus is locked only while a finished batch is written, so other writers get their turn.
+    The corpus is locked only while a finished batch is written, so other writers get their turn. If one of them
+    switches it away from `model`, this stops: a switch leaves no document without a vector.
     """
     with store.read() as snapshot:
-        waiting = snapshot.unencoded().sort("digest")
+        if (view := encoded_by(snapshot, model)) is None:
+            return 0
+        waiting = view.unencoded().sort("digest")
     encoded = cut = 0
     for number, batch in enumerate(waiting.iter_slices(DOCUMENTS_PER_WRITE), 1):
         progress("Encoding", (number - 1) * DOCUMENTS_PER_WRITE, len(waiting))
         with store.read() as snapshot:
-            documents = snapshot.get("id", batch["id"], ["id", "digest", *ENCODED_COLUMNS]).drop_nulls("digest")
-            known = _known_vectors(snapshot, documents)
-        texts = documents.join(known, "digest", "anti").unique("digest").select("digest", TITLE, SUMMARY)
-        vectors = [known] if len(known) else []
-        if len(texts):
-            encoder = load_encoder(model)
-            matrix, newly_cut = encoder.encode_counting(
-                [encoder.join(title, summary) for _, title, summary in texts.iter_rows()]
-            )
-            vectors.append(texts.select("digest", vector=pl.Series(matrix)))
-            encoded, cut = encoded + len(texts), cut + newly_cut
+            if (view := encoded_by(snapshot, model)) is None:
+                break
+            documents, known = texts_and_known_vectors(view, batch["id"])
+        done = encode_batch(documents, known, model)
         with store.write() as writer:
-            if vectors:
-                writer.write(Changes(vectors=documents.select("id", "digest").join(pl.concat(vectors), "digest")))
+            if (view := encoded_by(writer.snapshot, model)) is None:
+                break
+            own = view is writer.snapshot
+            writer.write(Changes(vectors=done.vectors) if own else Changes(staged_vectors=done.vectors))
             if number % WRITES_PER_OPTIMISE == 0 or number * DOCUMENTS_PER_WRITE >= len(waiting):
                 writer.optimise()
+        encoded, cut = encoded + done.texts, cut + done.cut
     if len(waiting):
         progress("Encoding", len(waiting), len(waiting))
     if cut:
@@ -46,6 +53,26 @@ def encode_missing(store: Store, model: Model, progress: Progress) -> int:
     return encoded
 
 
-def _known_vectors(snapshot: Snapshot, documents: pl.DataFrame) -> pl.DataFrame:
+def encoded_by(snapshot: Snapshot, model: Model) -> Snapshot | None:
+    """The corpus with this model's vectors: its own, or those that are staged for a switch."""
+    if Model.of(snapshot.settings).encodes_like(model):
+        return snapshot
+    staged = snapshot.staged
+    return staged if staged and Model.of(staged.settings).encodes_like(model) else None
+
+
+def texts_and_known_vectors(snapshot: Snapshot, ids: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Family members and reissues often share a text, which is encoded once."""
-    return snapshot.vectors("digest", documents["digest"]).unique("digest")
+    documents = snapshot.get("id", ids, ["id", "digest", *ENCODED_COLUMNS]).drop_nulls("digest")
+    return documents, snapshot.vectors("digest", documents["digest"]).unique("digest")
+
+
+def encode_batch(documents: pl.DataFrame, known: pl.DataFrame, model: Model) -> Encoded:
+    texts = documents.join(known, "digest", "anti").unique("digest").select("digest", TITLE, SUMMARY)
+    vectors, cut = [known] if len(known) else [], 0
+    if len(texts):
+        encoder = load_encoder(model)
+        matrix, cut = encoder.encode_counting([encoder.join(title, summary) for _, title, summary in texts.iter_rows()])
+        vectors.append(texts.select("digest", vector=pl.Series(matrix)))
+    rows = documents.select("id", "digest").join(pl.concat(vectors), "digest") if vectors else None
+    return Encoded(rows, len(texts), cut)

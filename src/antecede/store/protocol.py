@@ -34,6 +34,8 @@ class Changes:
     """Stored rows to delete before `citations` are added."""
     vectors: pl.DataFrame | None = None
     """`id`, `digest` and `vector`. A row is ignored if its document has changed, gone or got one meanwhile."""
+    staged_vectors: pl.DataFrame | None = None
+    """The same, for the set that `Writer.stage` began."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     blobs: Mapping[str, bytes] = field(default_factory=dict)
 
@@ -50,6 +52,10 @@ class Snapshot(Protocol):
 
     @property
     def counts(self) -> Counts: ...
+
+    @property
+    def staged(self) -> "Snapshot | None":
+        """The same documents with the staged settings and vectors, while there are any."""
 
     def blob(self, name: str) -> bytes | None: ...
 
@@ -101,6 +107,15 @@ class Writer(Protocol):
 
     def write(self, changes: Changes) -> None:
         """Durable once it returns; whole or absent if it does not."""
+
+    def stage(self, settings: Mapping[str, Any] | None) -> None:
+        """Begin a second, empty set of vectors for these settings, in place of any that is staged. None only drops it.
+
+        Changes to documents reach it as they do the first.
+        """
+
+    def switch(self, dropped_blobs: Sequence[str] = ()) -> None:
+        """In one commit, make the staged settings and vectors the corpus's own."""
 
     def optimise(self, erase: bool = False) -> None:
         """Bring indexes up to date and give back space. `erase` also rewrites files that hold deleted rows."""

@@ -23,6 +23,10 @@ class Manifest:
     settings: dict[str, Any] = field(default_factory=dict)
     indexed_vectors: int = 0
     """How many vectors there were when their index was trained; 0 while they are few enough to scan."""
+    vectors: str = "vectors"
+    """The table that searches use. Each switch of model makes one with a new name."""
+    staged: dict[str, Any] = field(default_factory=dict)
+    """During a switch, the `settings`, `vectors` and `indexed_vectors` that will take over."""
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -34,6 +38,17 @@ class Manifest:
             return cls(**content)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise CorpusError(f"{folder} is not a corpus, or its {FILE} is damaged ({error!r})") from error
+
+    def switched(self) -> "Manifest":
+        return replace(
+            self,
+            version=f"{self.version}-staged",
+            tables={name: at for name, at in self.tables.items() if name != self.vectors},
+            settings={**self.settings, **self.staged["settings"]},
+            indexed_vectors=self.staged["indexed_vectors"],
+            vectors=self.staged["vectors"],
+            staged={},
+        )
 
     def commit(self, folder: Path) -> "Manifest":
         committed = replace(self, version=uuid.uuid4().hex)

@@ -26,11 +26,11 @@ MAX_NAMED_MATCHES = 2_000
 
 class LanceSnapshot:
     def __init__(self, folder: Path, database: Any, manifest: Manifest) -> None:
-        self._folder, self.manifest = folder, manifest
+        self._folder, self._database, self.manifest = folder, database, manifest
         self._tables = {name: database.open_table(name, version=at) for name, at in manifest.tables.items()}
         self._documents = self._tables[tables.DOCUMENTS]
         self._citations = self._tables[tables.CITATIONS]
-        self._vectors = self._tables.get(tables.VECTORS)
+        self._vectors = self._tables.get(manifest.vectors)
         self._matrix: nearest.Matrix | None = None
         documents = self._documents  # not `self`: a cycle would keep old snapshots' matrices alive
         self._ids_passing = lru_cache(8)(lambda condition: tables.select(documents, ["id"], condition)["id"])
@@ -51,6 +51,10 @@ class LanceSnapshot:
             vectors=0 if self._vectors is None else self._vectors.count_rows(),
             citations=self._citations.count_rows(),
         )
+
+    @cached_property
+    def staged(self) -> "LanceSnapshot | None":
+        return LanceSnapshot(self._folder, self._database, self.manifest.switched()) if self.manifest.staged else None
 
     def blob(self, name: str) -> bytes | None:
         file = self.manifest.blobs.get(name)
@@ -120,6 +124,8 @@ class LanceSnapshot:
         return tables.scan(self._citations, columns)
 
     def faults(self) -> Iterator[str]:
+        if self.staged:
+            yield from (f"in the unfinished switch of model, {fault}" for fault in self.staged.faults())
         if self._vectors is None:
             return
         copied = ["id", "digest", *schema.FILTERED]

@@ -2,7 +2,9 @@
 
 import hashlib
 import shutil
+import uuid
 import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -64,17 +66,29 @@ class LanceWriter:
         self._write_documents(changes.documents, pl.Series(changes.removed, dtype=pl.String))
         self._write_citations(changes.citations, changes.dropped_citations)
         if changes.vectors is not None:
-            self._write_vectors(changes.vectors)
+            self._write_vectors(self._manifest.vectors, changes.vectors)
+        if changes.staged_vectors is not None:
+            self._write_vectors(self._manifest.staged["vectors"], changes.staged_vectors)
         blobs = {name: self._write_blob(content) for name, content in changes.blobs.items()}
         self._commit(settings={**self._manifest.settings, **changes.settings}, blobs={**self._manifest.blobs, **blobs})
 
+    def stage(self, settings: Mapping[str, Any] | None) -> None:
+        self._tables.pop(self._manifest.staged.get("vectors", ""), None)
+        # Never a name used before: LanceDB caches a table's versions by its path.
+        name = f"{tables.VECTORS}-{uuid.uuid4().hex[:12]}"
+        self._commit(
+            staged={} if settings is None else {"settings": dict(settings), "vectors": name, "indexed_vectors": 0}
+        )
+
+    def switch(self, dropped_blobs: Sequence[str] = ()) -> None:
+        self._tables.pop(self._manifest.vectors, None)
+        self._manifest = self._manifest.switched()
+        self._commit(blobs={name: file for name, file in self._manifest.blobs.items() if name not in dropped_blobs})
+
     def optimise(self, erase: bool = False) -> None:
-        vectors = self.snapshot.counts.vectors
-        indexed = self._manifest.indexed_vectors
-        if vectors > max(nearest.MAX_SCANNED, indexed * RETRAIN_AT_GROWTH):
-            index = IvfSq("cosine", nearest.partitions(vectors), max_iterations=15, sample_rate=64)
-            self._tables[tables.VECTORS].create_index("vector", config=index, replace=True)
-            indexed = vectors
+        indexed = self._index_vectors(self._manifest.vectors, self._manifest.indexed_vectors)
+        if staged := self._manifest.staged:
+            staged = {**staged, "indexed_vectors": self._index_vectors(staged["vectors"], staged["indexed_vectors"])}
         options = {
             "target_rows_per_fragment": ROWS_PER_FILE,
             "materialize_deletions_threshold": 0 if erase else 0.1,
@@ -85,9 +99,17 @@ class LanceWriter:
             before = None
             while before != (before := table.version):
                 table.optimize(cleanup_older_than=KEEP_OLD_VERSIONS, compaction_options=options)
-        self._commit(indexed_vectors=indexed)
+        self._commit(indexed_vectors=indexed, staged=staged)
         if locks.earlier_readers_finish(self._folder):
             self._delete_old_versions(options)
+
+    def _index_vectors(self, name: str, indexed: int) -> int:
+        vectors: int = self._tables[name].count_rows() if name in self._tables else 0
+        if vectors <= max(nearest.MAX_SCANNED, indexed * RETRAIN_AT_GROWTH):
+            return indexed
+        index = IvfSq("cosine", nearest.partitions(vectors), max_iterations=15, sample_rate=64)
+        self._tables[name].create_index("vector", config=index, replace=True)
+        return vectors
 
     def _delete_old_versions(self, options: dict[str, Any]) -> None:
         with warnings.catch_warnings():
@@ -98,6 +120,9 @@ class LanceWriter:
         for file in [*self._folder.glob(f"{PARTIAL_PREFIX}*"), *(self._folder / BLOBS).glob("*")]:
             if file.name not in self._manifest.blobs.values():
                 file.unlink()
+        for folder in self._folder.glob(f"{tables.VECTORS}*.lance"):
+            if folder.stem not in self._tables:
+                shutil.rmtree(folder)
 
     def _versions(self) -> dict[str, int]:
         return {name: table.version for name, table in self._tables.items()}
@@ -110,7 +135,7 @@ class LanceWriter:
     def _create(self, name: str, columns: pl.Schema) -> None:
         shutil.rmtree(self._folder / f"{name}.lance", ignore_errors=True)  # begun, but never committed
         table = self._database.create_table(name, schema=_arrow(columns.to_frame()).schema, storage_options=DURABLE)
-        for column, index in INDEXES[name].items():
+        for column, index in INDEXES[name.partition("-")[0]].items():
             table.create_index(column, config=index)
         self._tables[name] = table
 
@@ -130,11 +155,12 @@ class LanceWriter:
         self._delete(tables.DOCUMENTS, held)
         self._append(tables.DOCUMENTS, documents.select(schema.DOCUMENTS.names()))
         self._write_other_ids(documents, held)
-        if len(held) and tables.VECTORS in self._tables:
-            old = tables.select_among(self._tables[tables.VECTORS], "id", held, [*COPIED, "vector"])
-            stale = old.join(documents, COPIED, "anti", nulls_equal=True)
-            self._delete(tables.VECTORS, stale["id"])
-            self._append(tables.VECTORS, _with_filters(stale, documents))
+        for name, table in self._tables.items():
+            if len(held) and name.startswith(tables.VECTORS):
+                old = tables.select_among(table, "id", held, [*COPIED, "vector"])
+                stale = old.join(documents, COPIED, "anti", nulls_equal=True)
+                self._delete(name, stale["id"])
+                self._append(name, _with_filters(stale, documents))
 
     def _write_other_ids(self, documents: pl.DataFrame, replaced: pl.Series) -> None:
         rows = documents.select("id", other_id="other_ids").explode("other_id").drop_nulls()
@@ -153,13 +179,13 @@ class LanceWriter:
         # In this order the citations to one document, which a search reads most, lie together on disk.
         self._append(tables.CITATIONS, added.select(schema.CITATIONS.names()).sort("cited_number"))
 
-    def _write_vectors(self, vectors: pl.DataFrame) -> None:
+    def _write_vectors(self, name: str, vectors: pl.DataFrame) -> None:
         documents = tables.select_among(self._tables[tables.DOCUMENTS], "id", vectors["id"], COPIED)
         rows = _with_filters(vectors, documents)
-        if tables.VECTORS not in self._tables:
-            self._create(tables.VECTORS, rows.schema)
-        held = tables.select_among(self._tables[tables.VECTORS], "id", rows["id"], ["id"])
-        self._append(tables.VECTORS, rows.join(held, "id", "anti"))
+        if name not in self._tables:
+            self._create(name, rows.schema)
+        held = tables.select_among(self._tables[name], "id", rows["id"], ["id"])
+        self._append(name, rows.join(held, "id", "anti"))
 
     def _write_blob(self, content: bytes) -> str:
         name = hashlib.sha256(content).hexdigest()

@@ -1,0 +1,31 @@
+"""The command that changes a corpus's model."""
+
+from typing import Annotated, Any
+
+from typer import Option, echo
+
+from antecede.cli.options import CorpusArgument
+from antecede.cli.terminal import opened, printable
+
+
+def switch(
+    corpus: CorpusArgument,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="A BERT or ModernBERT model, by hub name or folder.")
+    ] = None,
+    precision: Annotated[str | None, Option(metavar="int8|fp32", help="The corpus's own, unless given.")] = None,
+) -> None:
+    """Encode a corpus again with another model.
+
+    Searches use the old model until all is encoded. If this is interrupted, the same command goes on from there.
+    """
+    options: dict[str, Any] = {"precision": precision}
+    with opened(corpus) as target:
+        done = target.switch_model(model, **options)
+    chosen = f"{done.model.name} in {done.model.precision}"
+    if done.previous.encodes_like(done.model):
+        echo(printable(f"{corpus} uses {chosen}. Its vectors are that model's already."))
+    else:
+        echo(printable(f"{corpus} now uses {chosen}; {done.encoded:,} texts were encoded."))
+    for name in done.dropped:
+        echo(f"Its {name} was trained on the old vectors, and has been dropped: train it again.")
