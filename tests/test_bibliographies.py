@@ -88,6 +88,13 @@ def test_ris_patents_old_and_new(read):
         assert (str(found["filing_date"]), published(found)) == ("2001-02-03", "2004-05-06")
 
 
+def test_a_patent_from_the_lens_is_dated_by_its_publication(read):
+    dates = {"C2": "2020/07/07", "PY": "2020", "DA": "2020/01/22", "C1": "2020/01/22"}
+    [found], _ = read(record("PAT", SN="US 10000001 B1", M1="US 202016000001 A", TI="Fan", **dates))
+    assert (found["id"], found["other_ids"]) == ("US10000001B1", ["application:US16000001"])
+    assert (published(found), str(found["filing_date"])) == ("2020-07-07", "2020-01-22")
+
+
 def test_a_broken_ris_record_costs_only_itself(read):
     documents, rejections = read(
         "TY  - JOUR\nTI  - No end\n" + record(PY="2001") + record(TI="B") + "TY  - JOUR\nTI  - Cu"
@@ -100,7 +107,7 @@ def test_a_broken_ris_record_costs_only_itself(read):
 
 
 def test_a_paper_without_ids_is_the_same_in_both_formats(read):
-    [one], _ = read(record(TI="Cold plates", AU="Müller, Jan", PY="2001"))
+    [one], _ = read(record(TI="Cold plates", AU="Mu\u0308ller, Jan", PY="2001"))
     [other], _ = read(r'@book{k, title = "{C}old Plates", author = {J. M{\"u}ller}, year = 2001}')
     assert one["id"] == other["id"]
 

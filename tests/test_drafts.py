@@ -181,7 +181,8 @@ def test_word_reads_as_with_changes_accepted(save):
         paragraph(deleted, "Claim", struck=True),
         paragraph("Two ", "Claim", struck=True),
         paragraph("joined", "Claim"),
-        f"<w:tbl>{row('', paragraph('Flow'), paragraph('3'))}{row('<w:trPr><w:del/></w:trPr>', paragraph('x'), '')}</w:tbl>",
+        "<w:tbl>" + row("", paragraph("Flow"), paragraph("3")),
+        row("<w:trPr><w:del/></w:trPr>", paragraph("x"), "") + "</w:tbl>",
         paragraph(
             f"<mc:AlternateContent><mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback></mc:AlternateContent>"
         ),
@@ -246,8 +247,27 @@ def test_a_missing_draft_and_a_pipe(tmp_path):
     assert read_draft(pipe).endswith("2. The plate of claim 1.")
 
 
+def with_form(content, times):
+    """A page that draws the first page of that PDF so many times."""
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(content))
+    page, form, drawing = writer.pages[0], DecodedStreamObject(), DecodedStreamObject()
+    form.set_data(page.get_contents().get_data())
+    form.update(
+        {NameObject("/Subtype"): NameObject("/Form"), NameObject("/Resources"): DictionaryObject(page["/Resources"])}
+    )
+    page["/Resources"][NameObject("/XObject")] = DictionaryObject({NameObject("/X"): writer._add_object(form)})
+    drawing.set_data(b"/X Do " * times)
+    page.replace_contents(drawing)
+    writer.write(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def test_text_in_a_pdf_form_is_read(save):
+    assert read_draft(save(with_form(pdf("A plate"), 1))) == "A plate"
+
+
 def test_files_that_expand_are_refused_within_a_cap(save):
     files = [word(" " * 70_000_000), word("<w:p/>" * 4_000_000), pdf("a", padding=40_000_000)]
-    files.append(pdf(*"abcd", padding=10_000_000))
+    files += [pdf(*"abcd", padding=10_000_000), with_form(pdf("a", padding=1_000_000), 4000)]
     said = outcomes(*(save(content, f"{number}.draft") for number, content in enumerate(files)))
-    assert ["limit" in line for line in said] == [True] * 4
+    assert ["limit" in line for line in said] == [True] * 5

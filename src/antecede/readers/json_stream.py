@@ -131,7 +131,8 @@ class JsonStream:
                     raise Broken(f"broken JSON ({error.msg})") from None
                 self._check_size(len(self._text))
                 if not self._fill():
-                    raise Broken("broken JSON: the file is cut short") from None
+                    closed = not error.msg.startswith("Unterminated") and "}" in error.doc[error.pos :]
+                    raise Broken(f"broken JSON ({error.msg if closed else 'the file is cut short'})") from None
             except RecursionError:
                 raise Broken("nested too deeply") from None
             except ValueError:

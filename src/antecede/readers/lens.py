@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from antecede.documents import Citation, Document, PartialDate
@@ -119,7 +120,9 @@ def _citation(entry: Json) -> Citation | None:
 
 
 def _work(record: Json) -> Document:
-    known = {one.get("type"): one.get("value") for one in reversed(listed(record.get("external_ids")))}
+    known = {
+        str(one.get("type")).strip().lower(): one.get("value") for one in reversed(listed(record.get("external_ids")))
+    }
     ids = paper_ids(
         doi=known.get("doi"),
         lens=record.get("lens_id"),
@@ -149,7 +152,8 @@ def _work(record: Json) -> Document:
 
 def _published(record: Json) -> PartialDate | None:
     """`date_published` has a day even where `date_published_parts` shows that none is known."""
-    return when("-".join(map(str, listed(record.get("date_published_parts")))) or record.get("date_published"))
+    parts = takewhile(str.isdigit, (text(part) or "" for part in listed(record.get("date_published_parts"))))
+    return when("-".join(parts) or record.get("date_published"))
 
 
 def _author(author: Json) -> Any:

@@ -3,22 +3,24 @@
 import logging
 import re
 import unicodedata
-from itertools import count
+from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import pypdf
 from pypdf.errors import LimitReachedError
+from pypdf.generic import StreamObject
 
 from antecede.errors import InputError, first_line
 
 MOST_PAGES = 5_000
 CONTENT_LIMIT = 32_000_000
-MOST_OPERATIONS = 5_000_000
 
 log = logging.getLogger(__name__)
 # It would print each small flaw that it mends.
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
+_DRAWING = re.compile(rb"(/[^\s/]{1,127})?\sDo\b")
 _ADVICE = "save the draft as plain text or Word (.docx)"
 
 
@@ -51,20 +53,34 @@ def _page_texts(reader: pypdf.PdfReader) -> list[str]:
     if len(reader.pages) > MOST_PAGES:
         raise LimitReachedError(f"more than {MOST_PAGES:,} pages")
     size = 0
+    known: dict[int, int] = {}
     for page in reader.pages:
         contents = page.get_contents()
-        size += 0 if contents is None else len(contents.get_data())
-        if size > CONTENT_LIMIT:
-            raise LimitReachedError(f"its pages expand to more than {CONTENT_LIMIT // 10**6} MB")
-    operations = count()
+        size = _within_limit(size + _drawn_size(b"" if contents is None else contents.get_data(), page, known))
+    return [page.extract_text().strip() for page in reader.pages]
 
-    def tally(*_: object) -> None:  # A page can draw the same form many times over.
-        if next(operations) > MOST_OPERATIONS:
-            raise LimitReachedError(f"more than {MOST_OPERATIONS:,} drawing operations")
 
-    pages = [page.extract_text(visitor_operand_before=tally).strip() for page in reader.pages]
-    tally()
-    return pages
+def _drawn_size(content: bytes, owner: Any, known: dict[int, int]) -> int:
+    """A form is parsed anew each time it is drawn, and can draw other forms."""
+    resources = owner.get_inherited("/Resources", None) or {}
+    drawable = resources["/XObject"] if "/XObject" in resources else {}  # noqa: SIM401  (indexing follows references)
+    size = _within_limit(len(content))
+    for name, times in Counter(_DRAWING.findall(content)).items():
+        # A name spelled in some unusual way could be any of them.
+        for key in [written] if (written := name.decode("latin-1")) in drawable else drawable:
+            form = drawable[key]
+            if isinstance(form, StreamObject) and form.get("/Subtype") != "/Image":
+                if id(form) not in known:
+                    known[id(form)] = 0
+                    known[id(form)] = _drawn_size(form.get_data(), form, known)
+                size = _within_limit(size + times * known[id(form)])
+    return size
+
+
+def _within_limit(size: int) -> int:
+    if size > CONTENT_LIMIT:
+        raise LimitReachedError(f"its pages expand to more than {CONTENT_LIMIT // 10**6} MB")
+    return size
 
 
 def _mended(text: str) -> str:

@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
+from itertools import islice
 from typing import TypeAlias
 
 from lxml import etree
 
 Element: TypeAlias = etree._Element
+Indexed: TypeAlias = dict[str | None, Element]
 
 _LEVELS = 9
 _DEEPEST_STYLE = 20
@@ -21,8 +23,9 @@ def setting(element: Element | None, path: str, attribute: str = "val") -> str |
     return None if element is None else element.get(f"{str(element.tag).rpartition('}')[0]}}}{attribute}")
 
 
-def _indexed(parent: Element | None, tag: str, attribute: str) -> dict[str | None, Element]:
-    return {} if parent is None else {setting(child, "", attribute): child for child in parent.iterfind("{*}" + tag)}
+def _indexed(parent: Element | None, tag: str, attribute: str, most: int | None = None) -> Indexed:
+    children = () if parent is None else islice(parent.iterfind("{*}" + tag), most)
+    return {setting(child, "", attribute): child for child in children}
 
 
 class Styles:
@@ -53,18 +56,26 @@ class Lists:
         # Lists of one definition count on from each other, unless one says where it starts.
         self._counts: dict[str | None, dict[int, int]] = defaultdict(dict)
         self._begun: set[tuple[str | None, int]] = set()
+        self._resolved: dict[str | None, tuple[str | None, Indexed, Indexed]] = {}
+
+    def _resolve(self, chosen: Element) -> tuple[str | None, Indexed, Indexed]:
+        """A list's definition, its levels, and what the list overrides of them."""
+        key = setting(chosen, "abstractNumId")
+        if linked := setting(self._definitions.get(key), "numStyleLink"):
+            key = self._by_style.get(linked)
+        overrides = _indexed(chosen, "lvlOverride", "ilvl")
+        levels = _indexed(self._definitions.get(key), "lvl", "ilvl", _LEVELS)
+        for override in overrides.values():
+            levels |= _indexed(override, "lvl", "ilvl", 1)
+        return key, dict(islice(levels.items(), _LEVELS)), overrides
 
     def next_label(self, list_id: str | None, given_level: str | None, style: str | None) -> str:
         """Counts a paragraph, and gives what Word shows before it."""
         if (chosen := self._lists.get(list_id)) is None:
             return ""
-        key = setting(chosen, "abstractNumId")
-        if linked := setting(self._definitions.get(key), "numStyleLink"):
-            key = self._by_style.get(linked)
-        overrides = _indexed(chosen, "lvlOverride", "ilvl")
-        levels = _indexed(self._definitions.get(key), "lvl", "ilvl")
-        for override in overrides.values():
-            levels |= _indexed(override, "lvl", "ilvl")
+        if list_id not in self._resolved:
+            self._resolved[list_id] = self._resolve(chosen)
+        key, levels, overrides = self._resolved[list_id]
         of_style = (depth for depth, level in levels.items() if style and setting(level, "pStyle") == style)
         depth = int(given_level or next(of_style, None) or 0)
 

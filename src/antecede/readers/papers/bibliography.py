@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from unicodedata import normalize
 
 from antecede.documents import PartialDate
 from antecede.documents.ids import identify, with_office
@@ -17,6 +18,7 @@ _SITES = {
     "pmid": r"pubmed\.ncbi\.nlm\.nih\.gov/|ncbi\.nlm\.nih\.gov/pubmed/",
     "arxiv": "arxiv.org/abs/",
     "openalex": "openalex.org/",
+    "lens": "lens.org/",
 }
 _OFFICES = {
     "US": r"\bu\.? ?s\.?a?\b|united states|uspto|(patent|patreq|country)us",
@@ -63,6 +65,7 @@ def patent_number(written: str | None, places: Iterable[str | None], urls: Seque
     """From `US 5,973,252 A`, from a bare number and words for its office, or from a link."""
     spellings = [found[1] for url in urls if (found := _PATENT_LINK.search(url))]
     if written:
+        written = written[:200]
         bare = _PATENT_WORDS.sub("", written)
         said = list(filter(None, [written.removesuffix(bare), *places]))
         offices = [office for words in said for office, signs in _OFFICES.items() if re.search(signs, words, re.I)]
@@ -84,4 +87,5 @@ def ids_or_made_up(ids: Iterable[str | None], title: str | None, people: Sequenc
         return sorted(by_scheme.values(), key=lambda known: not known.startswith("doi:"))
     if not title:
         raise InputError("no title and no id")
-    return [made_up_id(title, people[0].partition(",")[0].rpartition(" ")[2] if people else None, year)]
+    surname = people[0].partition(",")[0].rpartition(" ")[2] if people else ""
+    return [made_up_id(normalize("NFC", title), normalize("NFC", surname), year)]

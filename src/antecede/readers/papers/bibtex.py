@@ -16,8 +16,7 @@ from antecede.readers.text import TextFile
 from antecede.readers.values import prose, texts
 
 _ENTRY = re.compile(
-    r"^[ \t]{0,40}@ ?(?:(?:string|preamble|comment)\s{0,9}[{(]|[a-z]+\s{0,9}[{(][^,\n]{0,200}\s{0,40},\s*[\w-]+\s*=)",
-    re.I | re.M,
+    r"^[ \t]{0,40}@ ?(?:(?:string|preamble|comment)\s{0,9}[{(]|[a-z]+\s{0,9}[{(][^,\n]{0,200}\s{0,40},)", re.I | re.M
 )
 _PATENT_NOTE = re.compile(r".{0,30}\bpatent\b.{0,20}\d{3}", re.I)
 _DATE_FIELDS = ("year", "month", "day", "date")
@@ -130,8 +129,8 @@ def _paper_ids(fields: dict[str, str], urls: list[str]) -> list[str | None]:
     return [
         paper_id("doi", _verbatim(fields, "doi")),
         *paper_ids(
-            pmid=fields.get("pmid") or ("pubmed" in archive and eprint),
-            pmcid=fields.get("pmcid"),
+            pmid=_verbatim(fields, "pmid") or ("pubmed" in archive and eprint),
+            pmcid=_verbatim(fields, "pmcid"),
             arxiv=eprint if "arxiv" in archive else "arXiv:" in journal and journal,
         ),
         *linked_ids(urls),

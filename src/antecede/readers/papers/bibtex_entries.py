@@ -17,6 +17,7 @@ STRING_LIMIT = 10_000
 logging.getLogger("bibtexparser").addHandler(logging.NullHandler())
 
 _OPENING = re.compile(r"\s*@\s*[A-Za-z]+\s*[{(]")
+_ONE_PIECE = re.compile(r'\{[^{}]*\}|"[^"{}]*"')
 _DELIMITER = re.compile(r'(?<!\\)[{}"]')
 _BARE = re.compile(r'[^\s#{}"=]+')
 _BETWEEN = re.compile(r"\s*(?:#\s*|(?:%.*\s*)?$)")
@@ -93,6 +94,8 @@ def _stretches(file: TextFile) -> Iterator[tuple[int, str]]:
 
 def _value(raw: str, strings: dict[str, str], limit: int) -> str:
     """Joins the pieces of `{a} # name # "b"`, which bibtexparser leaves as they are."""
+    if len(raw) <= limit and _ONE_PIECE.fullmatch(raw):
+        return raw[1:-1]
     pieces, at, size = [], 0, 0
     while at < len(raw):
         if raw[at] in '{"':

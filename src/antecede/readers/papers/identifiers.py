@@ -7,6 +7,7 @@ from antecede.documents.ids import identify
 from antecede.documents.references import doi_in
 from antecede.readers.values import text
 
+_LONGEST = 1_000
 # What to write before the bare id, and how to find it.
 _BARE = {
     "openalex": ("openalex:", re.compile(r"(?:^|[/:])(W\d+)$", re.I)),
@@ -15,12 +16,12 @@ _BARE = {
     "arxiv": ("arxiv:", re.compile(r"(?:^|abs/|:) ?(\d{4}\.\d{4,5}|[a-z.-]{1,30}/\d{7})(?:v\d+)?(?: |$)", re.I)),
     "corpusid": ("corpusid:", re.compile(r"^(\d+)$")),
     "s2": ("s2:", re.compile(r"(?:^|/)([0-9a-f]{40})$")),
-    "lens": ("lens:", re.compile(r"^((?:\d{3}-){4}\d\d[\dX])$")),
+    "lens": ("lens:", re.compile(r"(?:^|/)((?:\d{3}-){4}\d\d[\dX])$")),
 }
 
 
 def paper_id(scheme: str, value: Any) -> str | None:
-    if not (given := text(value)):
+    if not (given := text(value)) or len(given) > _LONGEST:
         return None
     if scheme == "doi":
         key = identify(given).key

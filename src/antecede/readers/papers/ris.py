@@ -14,6 +14,7 @@ from antecede.readers.languages import language_code
 from antecede.readers.papers.bibliography import best_date, first_year, ids_or_made_up, linked_ids, patent_number
 from antecede.readers.papers.identifiers import paper_id, paper_ids
 from antecede.readers.patents import printed
+from antecede.readers.patents.docdb_values import application_ids
 from antecede.readers.tables import table
 from antecede.readers.text import TextFile
 from antecede.readers.values import prose, texts
@@ -26,6 +27,7 @@ _LINES_BEFORE = 20
 # A wrapped line of these is another value, not more of the same.
 _ONE_A_LINE = {"AU", "A1", "UR", "DO", "AD"}
 _LINE_COST = 60
+_DOCDB_APPLICATION = re.compile(r"([A-Z]{2}) (\d+) ([A-Z])")
 _CLASS = re.compile(r"\b[A-HY]\d\d[A-Z] ?\d{1,4}/\d{2,6}")
 
 
@@ -131,6 +133,7 @@ def _patent(record: _Record) -> Document:
     title, inventors, urls = _title(record), record.all("AU", "A1"), _urls(record)
     year = first_year(record.all("C2", "PY", "Y1", "DA"))
     number = patent_number(record.first("SN", "IS"), [] if is_old else record.all("C3", "A2", "CY"), urls)
+    filed = _DOCDB_APPLICATION.fullmatch(record.first("M1") or "")
     return Document(
         ids_or_made_up([number], title, inventors, year)[0],
         title=title,
@@ -143,6 +146,7 @@ def _patent(record: _Record) -> Document:
         organisations=record.all("A2" if is_old else "PB"),
         inventors=inventors,
         office=number and identify(number).office,
+        other_ids=application_ids(*filed.groups()) if filed else (),
         language=language_code(record.first("LA")),
         url=next(iter(urls), None),
     )
