@@ -32,7 +32,8 @@ _SITES = {"doi": "https://doi.org/"} | {scheme: site for scheme, (_, site) in _S
 PAPER_ID = f"^({'|'.join(_SITES)}):"
 APPLICATION = "application:"
 _PATENT = re.compile(
-    r"(?P<office>[A-Z]{2})(?:-(?P<early_kind>[A-Z]\d?)-)??[\s-]*(?:(?P<series>RE|PP|[DHST])\.?)?\s*"
+    r"(?P<office>[A-Z]{2})(?:-(?P<early_kind>[A-Z]\d?)-)??[\s-]*"
+    r"(?:(?P<series>RE|PP|[DHST]|(?:(?<=TW)|(?<=TW[ -]))[IM])\.?)?\s*"
     r"(?P<digits>\d[\d\s,./-]*?)[\s-]*(?:\(?(?P<kind>[A-Z]\d?)\)?)?",
     re.ASCII,
 )
@@ -102,6 +103,8 @@ def _serial(office: str, series: str, groups: list[str]) -> str:
         return _world_serial(groups)
     if office == "JP":
         return _japanese_serial(series, groups)
+    if office == "KR" and len(groups) > 1 and re.fullmatch(r"(19|20)\d\d", groups[-2]):
+        return groups[-2] + groups[-1].zfill(7)
     if office == "KR" and len(digits) == 13 and digits.startswith(("10", "20")):
         return digits[2:]
     if len(digits) < _MIN_DIGITS and not series:
@@ -126,6 +129,12 @@ def _japanese_serial(era: str, groups: list[str]) -> str:
     split = len(groups) == 2
     if split and len(groups[0]) == 4:
         return groups[0] + groups[1].zfill(6)
+    if not era and len(digits) == 9 and digits[0] in "34":  # US examiners' search tool numbers the eras
+        return _japanese_serial("S" if digits[0] == "3" else "H", [digits[1:]])
+    if not era and len(digits) == 9 and digits.startswith("20"):
+        return digits[:4] + digits[4:].zfill(6)
+    if era == "H" and not split and digits[:2] > "31":  # Heisei had 31 years, so this year has one digit
+        digits = "0" + digits
     # Seven digits with no era letter are a grant's running number; ten begin with a Western year.
     if len(digits) < 3 or not (era or split or len(digits) == 8):
         return era + digits
@@ -148,6 +157,7 @@ def identities(spellings: pl.Series) -> pl.DataFrame:
 
 def office_of(key: pl.Expr) -> pl.Expr:
     """The office of an `Identity.key`, or null if it is no publication number."""
+    key = key.str.replace("^TW[IM]", "TW")
     parts = key.str.extract_groups(r"^([A-Z]{2})(?:RE|PP|[DHST])?(\d+(?:[A-Z]\d?)?)$").struct
     office, plain = parts[0], parts[1].str.contains(rf"[A-Z]|\d{{{_MIN_DIGITS}}}")
     return pl.when(office.is_in(_PLAINLY_OFFICES) | office.is_in(sorted(OFFICES)) & plain).then(office)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from antecede.documents import Citation, Document, PartialDate, Rejection
 from antecede.documents.references import doi_in, literature
 from antecede.errors import InputError
+from antecede.readers.languages import language_code
 from antecede.readers.patents.st36 import distinct, required
 from antecede.readers.xml.elements import Element, fields, text, texts
 
@@ -13,9 +14,6 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _ONE_MONTH = re.compile(r"\d{4} ([A-Za-z]{3})(?: \d\d?(?:-\d\d?)?)?")
 _ADDRESS = re.compile(r"(?:Electronic address: ?)?(?<!\S)[^\s@]++@\S+")
 _SCHEMES = {"pubmed": "pmid:", "pmc": "pmcid:", "pmcid": "pmcid:"}
-# Titles and abstracts are in English, save for the few that were never translated.
-_LANGUAGES = {"chi": "zh", "dut": "nl", "eng": "en", "fre": "fr", "ger": "de", "ita": "it", "jpn": "ja", "kor": "ko"}
-_LANGUAGES |= {"cze": "cs", "pol": "pl", "por": "pt", "rus": "ru", "spa": "es", "swe": "sv", "tur": "tr"}
 
 
 def article(record: Element) -> Document:
@@ -55,7 +53,8 @@ def _document(
         kind="paper",
         title=title or text(paper.find("VernacularTitle")) or None,
         abstract=abstract or None,
-        language=language if abstract else "en" if title else _LANGUAGES.get(text(paper.find("Language"))),
+        # Titles are in English, save for the few that were never translated.
+        language=language if abstract else "en" if title else language_code(text(paper.find("Language"))),
         # A paper is prior art from the day it is online, which may be long before its issue.
         publication_date=online if online and not (printed and printed.last_day < online.first_day) else printed,
         year=printed.year if printed else None,
@@ -83,7 +82,7 @@ def _abstract(citation: Element, paper: Element) -> tuple[str, str | None]:
     others = sorted(citation.iterchildren("OtherAbstract"), key=lambda other: other.get("Language", "eng") != "eng")
     for abstract in (*paper.iterchildren("Abstract"), *others):
         if words := " ".join(texts(abstract.iterchildren("AbstractText"))):
-            return words, _LANGUAGES.get(abstract.get("Language", "eng"))
+            return words, language_code(abstract.get("Language", "eng"))
     return "", None
 
 

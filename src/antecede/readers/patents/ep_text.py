@@ -15,7 +15,9 @@ from antecede.readers.text import REMARKS, TextFile
 from antecede.readers.xml.elements import date
 from antecede.readers.xml.parsing import escaped, parse
 
-_LINE = re.compile(r"^EP\t *\d+ *\t *[A-Z]\d? *\t[^\t\n]*\t[^\t\n]*\t *[A-Z]{5} *\t", re.M)
+_SEPARATOR = re.compile(r"[\t,;]")
+_START = re.compile(r"EP\t\d+\t[A-Z]\d?\t[^\t]*\t[^\t]*\t[A-Z]{5}")
+_QUOTED = re.compile(r'"((?:[^"]++|"")*+)"(\s*)')
 _PARTS = {
     "TITLE": "invention-title",
     "ABSTR": "abstract",
@@ -29,7 +31,7 @@ Line = tuple[int, list[str]]
 
 
 def recognises(start: str) -> bool:
-    return any(_LINE.match(line) for line in start.lstrip().split("\n", 5)[:5])
+    return any(_START.fullmatch("\t".join(_cells(line)[:6])) for line in start.lstrip().split("\n", 5)[:5])
 
 
 def read(file: TextFile) -> Iterator[Batch]:
@@ -38,8 +40,8 @@ def read(file: TextFile) -> Iterator[Batch]:
 
 def _found(file: TextFile) -> Iterator[Found]:
     written = ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
-    rows = ((number, line.split("\t", 6)) for number, line in written if not line.startswith(REMARKS))
-    for key, group in groupby(rows, lambda row: [cell.strip() for cell in row[1][:3]]):
+    rows = ((number, _cells(line)) for number, line in written if not line.startswith(REMARKS))
+    for key, group in groupby(rows, lambda row: row[1][:3]):
         lines, size = [], 0
         for row in group:
             if (size := size + len(row[1][-1])) > table.RECORD_LIMIT:
@@ -51,13 +53,21 @@ def _found(file: TextFile) -> Iterator[Found]:
             yield Rejection(file.name, f"line {lines[0][0]} ({table.quoted(''.join(key))})", str(error))
 
 
+def _cells(line: str) -> list[str]:
+    """The EPO quotes nothing, but a program that filters its files does."""
+    *keys, last = _SEPARATOR.split(line, 6)
+    if quoted := _QUOTED.fullmatch(last):
+        last = quoted[1].replace('""', '"') + quoted[2]
+    return [*(key.strip('" ') for key in keys), last]
+
+
 def _document(lines: list[Line]) -> Document:
     record, url = etree.Element("record"), None
     for number, cells in lines:
         try:
             if len(cells) < 7:
                 raise InputError(f"it has {len(cells)} of the 7 columns")
-            if tag := _PARTS.get(part := cells[5].strip()):
+            if tag := _PARTS.get(part := cells[5].upper()):
                 record.append(parse(_wrapped(tag, cells[6])))
                 record[-1].set("lang", re.sub("[^A-Za-z]", "", cells[4]))
             elif part == "PDFEP":
@@ -65,7 +75,7 @@ def _document(lines: list[Line]) -> Document:
         except InputError as error:
             cause = error if cells[-1].endswith("\n") else "the file is cut short"
             raise InputError(f"line {number}: {cause}") from error
-    office, serial, kind, published = (cell.strip() for cell in lines[0][1][:4])
+    office, serial, kind, published = lines[0][1][:4]
     return Document(
         printed.publication(office, serial.zfill(7) if serial else None, kind),
         kind="patent",

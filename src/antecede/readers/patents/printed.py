@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 
 from antecede.documents.ids import identify
-from antecede.documents.references import LITERATURE, application
+from antecede.documents.references import LITERATURE, application, literature
 from antecede.errors import InputError
 
 _US_SERIES = re.compile(r"(?:(DES|D)|(RE)|(P\.?P|PLT|PLANT))\.?\s*(?=\d)")
+_US_KINDS = frozenset(("", "A", "A1", "A2", "B1", "B2"))
 _KIND = re.compile(r"[A-Z]\d?")
 _KIND_FIRST = re.compile(r"([ABCUY]\d?)[\s-]+(?=[\dHS])")
 _KIND_LAST = re.compile(r"(?<=\d)[\s-]*\(?([A-Z]\d?)\)?$")
@@ -30,31 +31,38 @@ def publication(office: str | None, number: str | None, kind: str | None) -> str
 
 def cited_patent(office: str, number: str, kind: str = "", date: str = "") -> str:
     """A cited number, however it was typed, in a spelling that equals its office's own."""
-    if office == "US" and (digits := number.replace("/", "")).isdigit() and len(digits) in (7, 8, 11) and kind != "00":
+    digits = number.replace("/", "")
+    if office == "US" and digits.isdigit() and len(digits) in (7, 8, 11) and kind in _US_KINDS:
         return office + digits.lstrip("0") + kind
-    office, number = office.upper(), " ".join(number.upper().split())[:80]
+    office, number, kind = office.upper(), " ".join(number.upper().split())[:80], kind.strip().upper()
     if "XP" in (office, number[:2]):
         return LITERATURE + "XP" + number.removeprefix("XP").strip()  # the EPO's number for a paper
     if number.startswith("PCT") and (filed := international_application(number)):
         return filed
     if not office:
         office = number[:2]
-    number = re.sub(rf"^(?:{'W[O0]' if office == 'WO' else re.escape(office)})?[\s./-]*(?:NO\.? ?)?", "", number)
-    kind = kind.upper() if _KIND.fullmatch(kind.upper()) else ""
+    number = number.removeprefix("W0" if office == "WO" and number[:2] == "W0" else office)
+    number = number.lstrip(" ./-").removeprefix("NO.").lstrip()
+    kind = kind if _KIND.fullmatch(kind) else ""
     if found := _KIND_FIRST.match(number) or _KIND_LAST.search(number):
         kind, number = found[1], number[: found.start()] + number[found.end() :]
     if office == "EP" and re.fullmatch(r"\d{8}\.\d", number.replace(" ", "")):
         return application(office, number[:-1])
-    number = _plain_number(office, number, date)
+    number = _plain_number(office, number, kind, date)
     identity = identify(office + number + kind)
     return identity.key if identity.office else office + re.sub(r"[\s,-]", "", number) + kind
 
 
-def _plain_number(office: str, number: str, date: str) -> str:
+def cited_literature(words: str) -> str:
+    """`references.literature` for tidy text, without the search for a DOI where there can be none."""
+    return literature(words) if "10." in words else words and LITERATURE + words
+
+
+def _plain_number(office: str, number: str, kind: str, date: str) -> str:
     if office == "US" and (series := _US_SERIES.match(number)):
         return ("D", "RE", "PP")[(series.lastindex or 1) - 1] + number[series.end() :]
     if office == "JP":
-        return _japanese_number(number, date)
+        return _japanese_number(number, kind, date)
     if office in ("KR", "WO"):
         return re.sub(r"\s*[/-]\s*", "-" if office == "KR" else "/", number)
     if office == "DE":
@@ -62,17 +70,18 @@ def _plain_number(office: str, number: str, date: str) -> str:
     return number.replace("-", "") if office != "US" else number
 
 
-def _japanese_number(number: str, date: str) -> str:
+def _japanese_number(number: str, kind: str, date: str) -> str:
     number = re.sub(r"\s*[/-]\s*", "-", _ERA.sub(r"\1", number, count=1)).replace(",", "")
-    if re.fullmatch(r"[HS]?\d\d? \d{4,6}", number):
+    if re.fullmatch(r"([HS]?\d\d?|20\d\d) \d{4,6}", number):
         return number.replace(" ", "-")
+    number = number.replace(" ", "")
     # `8179521` may be a grant, H8-179521 or S81-79521. The year of publication tells.
     if number.isdigit() and len(number) <= 7 and date[:4].isdecimal() and 1950 < (year := int(date[:4])) < 2000:
         for era_year in (year - 1925, year - 1988):
             prefix = f"{era_year:0{2 if number.startswith('0') else 1}}"
             if 0 < era_year <= 64 and number.startswith(prefix) and len(number) > len(prefix):
                 return f"{prefix}-{number[len(prefix) :]}"
-    return number
+    return "0" + number if kind == "A" and number.isdigit() and len(number) == 7 else number
 
 
 def international_application(number: str) -> str | None:

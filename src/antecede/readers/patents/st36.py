@@ -9,16 +9,21 @@ from lxml import etree
 from antecede.documents import Citation
 from antecede.documents.references import application, doi_in, literature
 from antecede.errors import InputError
+from antecede.readers.languages import language_code
 from antecede.readers.patents import printed
 from antecede.readers.patents.phases import cited_by
 from antecede.readers.xml.elements import Element, collapsed, fields, flattened, lines, text, texts
 
 _SYMBOL_PARTS = ("section", "class", "subclass", "main-group", "subgroup")
-_CLASS_LISTS = etree.XPath(
-    "classifications-cpc//classification-cpc | classifications-ipcr/* | classification-ipcr"
-    " | patent-classifications/*[not(classification-scheme) or classification-scheme[starts-with(@scheme, 'CPC')]]"
-)
-_OLD_CLASSES = etree.XPath("classification-ipc/main-classification | classification-ipc/further-classification")
+_CLASS_LISTS = [
+    etree.XPath(path)
+    for path in (
+        "classifications-cpc//classification-cpc",
+        "patent-classifications/*[not(classification-scheme) or classification-scheme[starts-with(@scheme, 'CPC')]]",
+        "classifications-ipcr/*",
+        "classification-ipc/*[self::main-classification or self::further-classification]",
+    )
+]
 _LETTERS = re.compile(r"[XIYAEPDLOTR&,\s]+")
 
 
@@ -31,8 +36,8 @@ def required(record: Element, path: str) -> Element:
 def language(element: Element | None) -> str | None:
     """Of the element or the nearest one around it. OPS says `ol` for any original language."""
     while element is not None:
-        if code := element.get("lang", "").strip().lower():
-            return code if len(code) == 2 and code != "ol" else None
+        if code := language_code(element.get("lang")):
+            return None if code == "ol" else code
         element = element.getparent()
     return None
 
@@ -70,8 +75,7 @@ def claims(element: Element | None) -> str | None:
 
 def classes(bibliography: Element) -> list[str]:
     """Those assigned, never those searched."""
-    symbols = [_symbol(entry) for entry in _CLASS_LISTS(bibliography)]
-    return printed.classes([*symbols, *(entry.text or "" for entry in _OLD_CLASSES(bibliography))])
+    return printed.classes(_symbol(entry) for listed in _CLASS_LISTS for entry in listed(bibliography))
 
 
 def _symbol(entry: Element) -> str:
@@ -144,20 +148,21 @@ def cited(work: Element) -> str | None:
     office, number = parts.get("country", ""), parts.get("doc-number") or work.get("dnum") or text(work.find("text"))
     if not number:
         return literature(words) if (words := " ".join(filter(None, parts.values()))) else None
-    if work.get("dnum-type") in ("L", "application number") and office and not parts.get("kind", "").strip("ALW"):
-        return (
-            printed.international_application(office + number)
-            if parts.get("kind") == "W"
-            else application(office, number.partition(".")[0])
-        )
-    return printed.cited_patent(office, number, parts.get("kind", ""), parts.get("date", ""))
+    kind = parts.get("kind", "")
+    if work.get("dnum-type") in ("L", "application number") and office and kind in ("", "A", "L", "W"):
+        return _cited_application(office, number, kind)
+    return printed.cited_patent(office, number, kind, parts.get("date", ""))
+
+
+def _cited_application(office: str, number: str, kind: str) -> str:
+    if kind == "W" and (filed := printed.international_application(office + number)):
+        return filed
+    # The EPO's spelling of a US application has the year in place of the series, and must not pass for another.
+    return application(office, number + kind if office == "US" else number.partition(".")[0])
 
 
 def _cited_literature(work: Element) -> str | None:
-    if len(work) == 1 and work[0].tag == "othercit":
-        words = text(work[0])
-    elif doi := doi_in(" ".join(texts(work.iter("doi")))):
+    if doi := doi_in(" ".join(texts(work.iter("doi")))):
         return doi
-    else:
-        words = text(work.find("text")) or collapsed(" ".join(work.itertext()))
+    words = text(work.find("text")) or text(work.find("othercit")) or collapsed(" ".join(work.itertext()))
     return literature(words) if words else None

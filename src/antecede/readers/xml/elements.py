@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TypeAlias
 
+import numpy as np
 from lxml import etree
 
 from antecede.documents import PartialDate
@@ -10,12 +11,17 @@ from antecede.errors import InputError
 
 Element: TypeAlias = etree._Element
 
-_PARAGRAPHS = ("p", "heading", "paragraph")
-_SET_APART = ("entry", "br", "li", "dt", "dd", "td", "claim-text")
+_PARAGRAPHS = ("p", "heading", "paragraph", "invention-title")
+_MAY_FOLLOW_TEXT = ("claim-text", "ul", "ol", "dl", "tables")
+_SET_APART = (*_MAY_FOLLOW_TEXT, "entry", "br", "li", "dt", "dd", "td")
 _BREAK = "\x7f"
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
+_NEW_LINE = ord("\n")
 
 
 def collapsed(words: str | None) -> str:
+    if words and words.isprintable() and "  " not in words:
+        return words.strip()
     return " ".join(words.split()) if words else ""
 
 
@@ -34,29 +40,33 @@ def lines(element: Element | None) -> str:
     """A paragraph a line."""
     if element is None:
         return ""
-    return b"\n".join(filter(None, map(one_line, flattened(element).split(_BREAK.encode())))).decode()
+    whole = flattened(element)
+    if _NO_BREAK_SPACE[-1] in whole:
+        whole = whole.replace(_NO_BREAK_SPACE, b" ")
+    # Descriptions are most of a bulk file, so only the paragraphs that need tidying are taken apart.
+    blank = np.frombuffer(whole, np.uint8) == ord(" ")
+    untidy = b"\t" in whole or b"\r" in whole or bool((blank[1:] & blank[:-1]).any())
+    paragraphs = (
+        b" ".join(words.split()) if _NEW_LINE in words or (untidy and _is_untidy(words)) else words
+        for words in map(bytes.strip, whole.split(_BREAK.encode()))
+    )
+    return b"\n".join(filter(None, paragraphs)).decode()
 
 
-def one_line(words: bytes) -> bytes:
-    """Descriptions are most of a bulk file, so the paragraphs that need no tidying are not taken apart."""
-    words = words.strip()
-    untidy = b"\n" in words or b"\t" in words or b"\r" in words or b"  " in words
-    return b" ".join(words.split()) if untidy else words
+def _is_untidy(words: bytes) -> bool:
+    return b"\t" in words or b"\r" in words or b"  " in words
 
 
 def flattened(element: Element) -> bytes:
     """The text within, with the ends of paragraphs marked and cells and list items kept apart."""
     for inner in element.iterdescendants(_PARAGRAPHS + _SET_APART):
-        if inner.tag in _PARAGRAPHS:
+        if (tag := inner.tag) in _PARAGRAPHS:
             inner.tail = _BREAK + (inner.tail or "")
             continue
-        if not (tail := inner.tail) or not tail[0].isspace():
-            inner.tail = " " + (tail or "")
-        if (parent := inner.getparent()) is not None and inner.getprevious() is None:
-            if (before := parent.text) and not before[-1].isspace():
-                parent.text = before + " "
-        elif (previous := inner.getprevious()) is not None and not (before := previous.tail or "")[-1:].isspace():
-            previous.tail = before + " "
+        if not (after := inner.tail or "")[:1].isspace():
+            inner.tail = " " + after
+        if tag in _MAY_FOLLOW_TEXT:
+            inner.text = " " + (inner.text or "")
     return etree.tostring(element, method="text", encoding="utf-8", with_tail=False)
 
 

@@ -1,7 +1,6 @@
 """Named entities, replaced before parsing, so that the parser never sees a DTD."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from html.entities import html5
 
@@ -21,7 +20,7 @@ _GREEK = "a b g d e z ee th i k l m n x o p r sf s t u ph kh ps oh".split()  # n
 _CHARACTERS = {name[:-1]: value for name, value in html5.items() if name.endswith(";")} | {
     case(name) + "gr": case(chr(code)) for code, name in enumerate(_GREEK, 0x3B1) for case in (str.lower, str.upper)
 }
-_UNKNOWN = unicodedata.lookup("REPLACEMENT CHARACTER")
+_UNKNOWN = "\N{REPLACEMENT CHARACTER}"
 
 
 def declared(doctype: bytes) -> Declared:
@@ -33,8 +32,14 @@ def declared(doctype: bytes) -> Declared:
 
 
 def replaced(record: bytes, own: Declared) -> bytes:
-    room = GROWTH_LIMIT * len(record) + ENTITY_LIMIT
+    room = GROWTH_LIMIT * len(record) + 2 * ENTITY_LIMIT
     known: dict[bytes, bytes] = {}
+
+    def spent(text: bytes) -> bytes:
+        nonlocal room
+        if (room := room - len(text)) < 0:
+            raise InputError(f"its entities expand past the limit of {GROWTH_LIMIT} times its size")
+        return text
 
     def value(name: bytes, depth: int) -> bytes:
         if name in known:
@@ -44,21 +49,14 @@ def replaced(record: bytes, own: Declared) -> bytes:
         elif isinstance(given, str):
             raise InputError(f"the entity &{name.decode()}; {given}")
         elif depth < 16 and len(given) <= ENTITY_LIMIT:
-            given = _REFERENCE.sub(lambda inner: value(inner[1], depth + 1), given)
+            given = _REFERENCE.sub(lambda inner: value(inner[1], depth + 1), spent(given))
         if depth >= 16 or len(given) > ENTITY_LIMIT:
             raise InputError(f"the entity &{name.decode()}; expands past the limit of {ENTITY_LIMIT} bytes")
         known[name] = given
         return given
 
-    def counted(match: re.Match[bytes]) -> bytes:
-        nonlocal room
-        given = value(match[1], 0)
-        if (room := room - len(given)) < 0:
-            raise InputError(f"its entities expand past the limit of {GROWTH_LIMIT} times its size")
-        return given
-
     parts = _CHARACTER_DATA.split(record) if b"<![CDATA[" in record else [record]
-    parts[::2] = [_REFERENCE.sub(counted, part) for part in parts[::2]]
+    parts[::2] = [_REFERENCE.sub(lambda match: spent(value(match[1], 0)), part) for part in parts[::2]]
     return b"".join(parts)
 
 

@@ -30,7 +30,7 @@ def parse(record: bytes, encoding: str = "utf-8", own: entities.Declared | None 
         root = etree.fromstring(record, _parser())
     except etree.XMLSyntaxError:
         root = _parse_completed(record, encoding, own or {})
-    if root.tag[0] == "{":
+    if str(root.tag).startswith("{"):
         _drop_namespaces(root)
     return root
 
@@ -101,9 +101,9 @@ def _drop_namespaces(root: Element) -> None:
 
 
 def _cause(error: etree.XMLSyntaxError) -> str:
-    said = first_line(error).removesuffix(" (<string>, line 1)")
+    said = first_line(Exception(error.msg))
     if "depth" in said:
         return f"it is nested deeper than the limit of {DEPTH_LIMIT} levels"
     if "XML_PARSE_HUGE" in said or "too long" in said:
         return "a piece of its text is larger than the limit of 10 MB"
-    return f"it is not well-formed XML (lines count from the record's start): {first_line(Exception(error.msg))}"
+    return f"it is not well-formed XML (lines count from the record's start): {said}"

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
-from json import detect_encoding  # type: ignore[attr-defined]
+from json import detect_encoding
 from pathlib import Path
 
 import polars as pl

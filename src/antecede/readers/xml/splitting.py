@@ -14,6 +14,7 @@ from antecede.readers.xml.window import Window
 
 CUT_SHORT = "the file is cut short"
 
+_DAMAGED = "it is no record, or its start is damaged"
 _TAG_REACH = 2**16
 _DOCTYPE_REACH = 2**23
 _TOKEN = re.compile(
@@ -21,7 +22,8 @@ _TOKEN = re.compile(
     rb"|(?P<tag><(?P<closing>/?)(?:[\w.-]++:)?(?P<name>[\w.-]++)[^<>]*+>)|(?P<text>[^<]++)"
 )
 _DOCTYPE = re.compile(
-    rb"""<!DOCTYPE[^\[<>]*+(?:\[(?:[^<\]]++|<!--.*?-->|<[!?]\w(?:"[^"]*+"|'[^']*+'|[^<>"']++)*+>)*+\]\s*+)?>""", re.S
+    rb"""<!DOCTYPE[^\[<>]*+(?:\[(?:[^<\]]++|<!--.{0,9999}?-->|<[!?]\w(?:"[^"]*+"|'[^']*+'|[^<>"']++)*+>)*+\]\s*+)?>""",
+    re.S,
 )
 _ENCODING = re.compile(rb"""encoding\s*=\s*["']([\w.-]+)""")
 _NAMES = rb"(?:[\w.-]{1,40}+:)?(?:%s)[\s/>]"
@@ -53,6 +55,7 @@ class Splitter:
         self._entities: entities.Declared = {}
         self._root: str | None = None
         self._awaits_root = self._may_be_empty = False
+        self._comments_end = True  # once one does not, the file need not be searched again
 
     def spans(self) -> Iterator[Span]:
         at, last = 0, None
@@ -74,8 +77,9 @@ class Splitter:
             name = token["name"].decode()
             return self._close(name, at, after) if token["closing"] else self._begin(name, token[0], at, after)
         if token["comment"]:
-            end = self._file.find(b"-->", after)
-            return (end + 3, None) if end < self._file.size else self._stray(at)
+            end = self._file.find(b"-->", after) if self._comments_end else self._file.size
+            self._comments_end = end < self._file.size
+            return (end + 3, None) if self._comments_end else self._stray(at)
         if token["doctype"]:
             doctype = self._file.match(_DOCTYPE, at, _TAG_REACH) or self._file.match(_DOCTYPE, at, _DOCTYPE_REACH)
             if not doctype:
@@ -102,7 +106,7 @@ class Splitter:
         empty = tag.endswith(b"/>")
         if name in READERS or name in COMPANIONS or (name in ERRORS and not self._open):
             if (end := after if empty else self._end_of(name, after)) is None:
-                return self._stray(at, f"<{name}> is never closed")
+                return self._stray(at, f"<{name}> is never closed", begun=True)
             if name in COMPANIONS:
                 return end, None
             too_large = f"it is larger than the limit of {table.RECORD_LIMIT // 10**6} MB"
@@ -145,12 +149,13 @@ class Splitter:
                 break
         return None
 
-    def _stray(self, at: int, fault: str = "it is no record, or its start is damaged") -> tuple[int, Span]:
+    def _stray(self, at: int, fault: str = _DAMAGED, begun: bool = False) -> tuple[int, Span]:
         """Give up on all that comes before the next record."""
         end = self._file.search(_SAFE_GROUND, at + 1)
-        if end == self._file.size and ("never" in fault or not self._file.read(at, _TAG_REACH).count(b">")):
-            inside = self._open or self._awaits_root or self._file.read(at, 1) == b"<"
-            fault = f"{CUT_SHORT}: it ends inside this record" if inside else "there is text after the last record"
+        if end == self._file.size:
+            rest = self._file.read(at, _TAG_REACH)
+            if begun or (rest.startswith(b"<") and (b">" not in rest or rest.startswith(b"<!"))):
+                fault = f"{CUT_SHORT}: it ends inside this record"
         return end, self._span(at, end, fault)
 
     def _span(self, start: int, end: int, fault: str | None) -> Span:

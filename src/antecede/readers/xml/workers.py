@@ -46,7 +46,7 @@ def in_processes(
         return answer
 
     with ExitStack() as cleanup:
-        workers = []
+        workers: list[subprocess.Popen[bytes]] = []
         threads = ThreadPoolExecutor(count)
         cleanup.callback(_stop, workers, threads)
         for _ in range(count):
@@ -82,7 +82,7 @@ def _stop(workers: "list[subprocess.Popen[bytes]]", threads: ThreadPoolExecutor)
 
 
 def serve() -> None:
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+    with suppress(EOFError, BrokenPipeError, MemoryError, pickle.UnpicklingError):
         while True:
             function, task = pickle.load(sys.stdin.buffer)
             try:
