@@ -103,11 +103,17 @@ def _is_tabular(lines: list[str], separator: str) -> bool:
     for row in rows[:50]:
         if "id" in (known := headers.match(row, headers.DOCUMENT_NAMES)) and len(known) > 1:
             return True
-    # Sentences put a blank after a comma or semicolon. A table that does so too has short headers.
-    if separator in ",;" and rows and (len(rows) < 3 or any(len(cell.split()) > 3 for cell in rows[0])):
+    if len(rows) < 2:
+        return False
+    first = rows[0]
+    is_header = len(first) > 1 and all(len(cell.split()) <= 3 for cell in first) and not lines[0].endswith((".", ":"))
+    # Sentences put a blank after a comma or semicolon, and few tables do.
+    if is_header and f"{separator} " not in lines[0]:
+        return sum(len(row) > 1 for row in rows) >= 0.75 * len(rows)
+    if separator in ",;" and not (is_header and len(rows) > 2):
         rows = list(csv.reader((re.sub(separator + r"( |$)", " ", line) for line in lines), delimiter=separator))
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    return len(rows) > 1 and max(widths.values(), default=0) >= max(2, 0.75 * len(rows))
+    return max(widths.values(), default=0) >= max(2, 0.75 * len(rows))
 
 
 def tables_in(path: Path, name: str, own_headers: Collection[str] = ()) -> Iterator[Table]:

@@ -16,14 +16,14 @@ from antecede.readers.joined.patentsview import PATENTSVIEW
 from antecede.readers.joined.patstat import PATSTAT
 from antecede.readers.selection import Selection
 from antecede.readers.tables import headers
-from antecede.readers.tables.cells import as_ids, as_json, as_text, rounded_ids, without_markers
+from antecede.readers.tables.cells import as_codes, as_ids, as_json, as_text, rounded_ids, without_markers
 from antecede.readers.tables.date_columns import DateColumns
 from antecede.readers.tables.table import Chunk, Table, cause_where
 
 ROWS = 100_000
 
 _DATASETS = (PATENTSVIEW, PATSTAT)
-_TEXTS = ("text", "title", "abstract", "appln_title", "appln_abstract")
+_CODES = re.compile(r"key|kind|.*_(id|nr|auth|kind|replenished)")
 # Of the first layout's own columns, these only repeat the number.
 _REPEATS = ("id", 'x"id"', "country")
 
@@ -105,15 +105,21 @@ def _are_year_first(frame: pl.DataFrame, dates: DateColumns) -> bool:
     return all(as_text(frame[dates.headers[name]]).str.contains(r"^[0-9]{4}").all() for name in dates.names)
 
 
+def _cells(name: str, cells: pl.Series) -> pl.Series:
+    return as_codes(cells) if _CODES.fullmatch(name) else without_markers(as_ids(cells))
+
+
 def _staged(
     chunk: Chunk, found: dict[str, str], dates: DateColumns, rest: list[str]
 ) -> tuple[pl.DataFrame, list[Rejection]]:
-    columns = {
-        name: as_text(chunk.frame[header]) if name in _TEXTS else without_markers(as_ids(chunk.frame[header]))
-        for name, header in found.items()
-    }
+    columns = {name: _cells(name, chunk.frame[header]) for name, header in found.items()}
     keys = next(iter(columns.values()))
-    causes = [cause_where(keys.is_null(), f"no {keys.name}"), rounded_ids(keys, keys.name)]
+    causes = [cause_where(keys.is_null(), f"no {keys.name}")]
+    causes += [rounded_ids(cells, cells.name) for name, cells in columns.items() if _CODES.fullmatch(name)]
+    if "title" in columns:
+        causes.append(
+            cause_where(columns["title"].is_null() & columns["publication_date"].is_null(), "no title or date")
+        )
     for name, read in dates.read(chunk.frame).items():
         columns[name] = read["date"].cast(pl.String).fill_null(read["period"])
         causes.append(read["cause"])

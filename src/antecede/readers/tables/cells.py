@@ -89,6 +89,20 @@ def as_ids(column: pl.Series) -> pl.Series:
     return text.str.replace(r"^([0-9]+)\.0$", "${1}") if text.str.ends_with(".0").any() else text
 
 
+def as_codes(column: pl.Series) -> pl.Series:
+    """Ids that a database gave out, without what a spreadsheet or a Japanese keyboard does to numbers."""
+    text = without_markers(as_ids(column))
+    if not text.str.contains(r"[^0-9A-Za-z/-]").any():
+        return text
+    text = text.str.normalize("NFKC")
+    grouped = text.str.contains(r"^[0-9]{1,3}([,. '][0-9]{3})+$")
+    text = text.str.replace_all(r"[^0-9]", "").zip_with(grouped, text)
+    # An exponent is undone only where every digit is still there.
+    first, rest, power = text.str.extract_groups(r"^([0-9])[.,]([0-9]+)[Ee]\+([0-9]{1,2})$").struct.unnest()
+    whole = (first + rest).zip_with(rest.str.len_bytes() == power.cast(pl.UInt32), text)
+    return whole.str.replace(r"^([A-Za-z]{2})\.$", "${1}").alias(column.name)
+
+
 def rounded_ids(ids: pl.Series, name: str) -> pl.Series:
     """A cause for each id that was cut to a form such as 2.01E+10, which many different ones share."""
     rounded = ids.str.contains(r"^[0-9]([.,][0-9]+)?[Ee]\+[0-9]+$")

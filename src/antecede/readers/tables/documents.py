@@ -8,7 +8,7 @@ from antecede.documents import Batch
 from antecede.documents.ids import identify
 from antecede.documents.records import CITATION_SCHEMA, DOCUMENT_SCHEMA, EVENTS, KINDS, LIST_COLUMNS, TEXT_COLUMNS
 from antecede.readers.tables import headers, table
-from antecede.readers.tables.cells import as_ids, as_text, null_where, rounded_ids, without_markers
+from antecede.readers.tables.cells import as_codes, as_ids, as_text, null_where, rounded_ids, without_markers
 from antecede.readers.tables.citations import as_citation_lists, citation_batches, citations_from_lists
 from antecede.readers.tables.dates import as_years
 from antecede.readers.tables.layout import Layout, layout_of
@@ -41,8 +41,7 @@ def _batch(chunk: Chunk, layout: Layout) -> Batch:
     causes = []
     for name, cells in given.items():
         if name in DOCUMENT_SCHEMA and name != "id" and name not in headers.DATE_COLUMNS:
-            is_foreign = name == "classifications" and not layout.exported
-            columns[name], cause = as_classes(cells) if is_foreign else _column(name, cells)
+            columns[name], cause = _column(name, cells, layout.exported)
             causes += [] if cause is None else [cause]
     for header in layout.more_classes:
         classes, cause = as_classes(chunk.frame[header])
@@ -92,8 +91,12 @@ def _with_paper_ids(ids: pl.Series, frame: pl.DataFrame, layout: Layout) -> tupl
     return pl.Series("id", firsts, pl.String), pl.Series(others, dtype=TEXTS)
 
 
-def _column(name: str, cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+def _column(name: str, cells: pl.Series, exported: bool) -> tuple[pl.Series, pl.Series | None]:
     """A native column in its own type, and the causes against its rows if it can have any."""
+    if not exported and name == "classifications":
+        return as_classes(cells)
+    if not exported and name in ("family_id", "office"):
+        cells = as_codes(cells)
     if name in LIST_COLUMNS:
         return as_lists(cells, name)
     if name == "year":

@@ -1,6 +1,7 @@
 """Which of a table's columns is which of ours."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
@@ -72,7 +73,7 @@ DATE_COLUMNS = [f"{event}_{precision}" for event in EVENTS for precision in ("da
 
 @lru_cache(maxsize=2**12)
 def _key(header: str) -> str:
-    return re.sub(r"[\s_.\-\u200b\ufeff]+|\(s\)", "", header.casefold())
+    return re.sub(r"[\s_.\-\u200b\ufeff]+|\(s\)", "", unicodedata.normalize("NFKC", header).casefold())
 
 
 _KNOWN = {

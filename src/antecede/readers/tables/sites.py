@@ -120,7 +120,7 @@ def _without_countries(cell: str) -> list[str]:
 def _patentscope(row: Row) -> dict[str, Any]:
     """Only for WO is `Application Id` a publication number. Elsewhere it merely looks like one."""
     own, number = row("Application Id"), row("Publication Number")
-    office = row("Country") or own[:2]
+    office = own[:2] or row("Country")
     internal = [] if own.startswith("WO") or not own else [f"patentscope:{own}"]
     number = number and publication_number(number if number.startswith(office) else office + number)
     filed = re.sub(r"[/,]|\.\d$", "", row("Application Number"))
@@ -193,6 +193,8 @@ class _Export:
                 for name in self._made
             )
             frame = chunk.frame.with_columns(made)
+            for header in filter(None, (headers.find(frame.columns, name) for name in ("title", "abstract"))):
+                frame = frame.with_columns(as_text(frame[header]).str.replace_all(r"\s+", " "))
             yield replace(chunk, frame=pl.DataFrame([frame[name] for name in columns if name in frame]))
 
     def _converted(self, row: dict[str, str]) -> dict[str, Any]:
