@@ -151,7 +151,7 @@ def test_ep_text_saved_again_with_quotes_reads_alike(samples, tmp_path, separato
     path, saved = samples / "ep-fulltext" / "text-analytics-EP0600000.txt", io.StringIO()
     rows = (line.split("\t") for line in path.read_text("utf-8").splitlines())
     csv.writer(saved, delimiter=separator, quoting=csv.QUOTE_ALL).writerows(rows)
-    assert read(tmp_path, saved.getvalue(), ".txt") == gathered(batches(path))
+    assert read(tmp_path, saved.getvalue().replace("EP", "ep.", 1), ".txt") == gathered(batches(path))
 
 
 def test_wipo_production_layout(tmp_path):

@@ -1,6 +1,7 @@
 """The EPO's "EP full-text data for text analytics": a line for each part of a publication, in each language."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -58,7 +59,7 @@ def _cells(line: str) -> list[str]:
     *keys, last = _SEPARATOR.split(line, 6)
     if quoted := _QUOTED.fullmatch(last):
         last = quoted[1].replace('""', '"') + quoted[2]
-    return [*(key.strip('" ') for key in keys), last]
+    return [*(unicodedata.normalize("NFKC", key).strip('" .').upper() for key in keys), last]
 
 
 def _document(lines: list[Line]) -> Document:
@@ -67,7 +68,7 @@ def _document(lines: list[Line]) -> Document:
         try:
             if len(cells) < 7:
                 raise InputError(f"it has {len(cells)} of the 7 columns")
-            if tag := _PARTS.get(part := cells[5].upper()):
+            if tag := _PARTS.get(part := cells[5]):
                 record.append(parse(_wrapped(tag, cells[6])))
                 record[-1].set("lang", re.sub("[^A-Za-z]", "", cells[4]))
             elif part == "PDFEP":
@@ -76,6 +77,8 @@ def _document(lines: list[Line]) -> Document:
             cause = error if cells[-1].endswith("\n") else "the file is cut short"
             raise InputError(f"line {number}: {cause}") from error
     office, serial, kind, published = lines[0][1][:4]
+    if office != "EP":
+        raise InputError("it does not start with EP")
     return Document(
         printed.publication(office, serial.zfill(7) if serial else None, kind),
         kind="patent",

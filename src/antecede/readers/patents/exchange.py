@@ -5,7 +5,7 @@ import re
 from antecede.documents import Document
 from antecede.errors import InputError
 from antecede.readers.patents import printed, st36
-from antecede.readers.xml.elements import Element, date, earliest, fields, text
+from antecede.readers.xml.elements import Element, collapsed, date, earliest, fields
 
 NO_RECORDS = "this OPS reply holds no documents: ask for `biblio`, `abstract`, `claims` or `description`"
 
@@ -66,6 +66,6 @@ def _id(published: dict[object, str]) -> str:
 def _names(front: Element, role: str) -> list[str]:
     forms: dict[str | None, list[str]] = {}
     for party in front.iterfind(f"parties/{role}s/{role}"):
-        forms.setdefault(party.get("data-format"), []).append(text(next(party.iter("name"), None)))
+        forms.setdefault(party.get("data-format"), []).append(collapsed(party.findtext(".//name")))
     names = next((forms[form] for form in (*_FORMS, *forms) if any(forms.get(form, ()))), [])
     return st36.distinct(_COUNTRY.sub("", name) for name in names)

@@ -20,10 +20,10 @@ _ROOTS = (REPLY, "exchange-documents", "exchange-document", "fault")
 
 
 def recognises(value: object) -> bool:
-    if not isinstance(value, dict) or len(value) != 1:
+    if not isinstance(value, dict):
         return False
-    [(key, content)] = value.items()
-    return _local(key) in _ROOTS and isinstance(content, dict | list)
+    roots = _ROOTS if len(value) == 1 else (REPLY,)  # a user's own record may have a column called `fault`
+    return any(_local(key) in roots and isinstance(content, dict | list) for key, content in value.items())
 
 
 def found(value: Any, name: str) -> Iterator[Found]:
