@@ -9,7 +9,7 @@ import polars as pl
 from antecede.errors import CorpusError, InputError
 from antecede.evaluation.graph import CitationGraph
 from antecede.learning.triplets import draw_triplets
-from antecede.measures.models import On
+from antecede.measures.models import Metric, On
 from antecede.measures.protocol import Floats
 from antecede.measures.rows import unit
 from antecede.measures.spaces import Space
@@ -67,11 +67,13 @@ class Examples:
 
     ids: pl.Series
     points: Floats
+    centre: Floats
     citing: pl.Series
+    settings: MetricSettings
 
     @classmethod
-    def of(cls, graph: CitationGraph, space: Space, seed: int) -> "Examples":
-        random = np.random.default_rng(seed)
+    def of(cls, graph: CitationGraph, space: Space, settings: MetricSettings) -> "Examples":
+        random = np.random.default_rng(settings.seed)
         pool = graph.documents.filter("has_text")["id"]
         citing = _among(graph.links, pool).group_by("source").agg("target").sort("source")
         citing = citing[random.permutation(len(citing))].filter(pl.col("target").list.len().cum_sum() <= MAX_LINKS)
@@ -81,13 +83,21 @@ class Examples:
         known = ~np.isnan(rows[:, 0])
         ids = ids.filter(known)
         links = _among(graph.links, ids).join(citing, "source", "semi")
-        check_citations(links, "documents with vectors or, for topics, English text")
-        return cls(ids, unit(rows[known]), links["source"].unique().sort())
+        check_citations(links, f"documents with {'English text' if settings.on == 'topics' else 'vectors'}")
+        rows = rows[known]
+        # An encoder's vectors all lean one way. Left so, W would learn mostly that, and do worse than the identity.
+        centre = rows.mean(axis=0, dtype=float) if settings.on == "vectors" else np.zeros(rows.shape[1])
+        rows -= (centre := centre.astype(np.float32))
+        return cls(ids, np.nan_to_num(unit(rows), copy=False), centre, links["source"].unique().sort(), settings)
 
-    def fit(self, graph: CitationGraph, settings: MetricSettings, progress: Progress) -> "Oasis":
+    def metric(self, graph: CitationGraph, basis: str, progress: Progress) -> Metric:
+        return Metric(self.fit(graph, progress).weights_, self.centre, basis, self.settings.psd)
+
+    def fit(self, graph: CitationGraph, progress: Progress) -> "Oasis":
         """Learn from the documents that are in `graph`, and from no others."""
         from antecede.learning.oasis import Oasis
 
+        settings = self.settings
         oasis, random = Oasis(settings.c, psd=settings.psd), np.random.default_rng(settings.seed)
         for done in range(0, settings.count, TRIPLETS_PER_DRAW):
             progress("Learning the metric", done, settings.count)

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from antecede.learning.oasis_steps import NONE, run_steps
 
-STEPS_PER_BLOCK = 32
+STEPS_PER_BLOCK = 64
 TUPLES_PER_CHUNK = 8_192
 FLOATS = (np.float64, np.float32)
 
@@ -26,10 +26,10 @@ def _has_map(oasis: "Oasis") -> bool:
 class Oasis(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
     """Learns the similarity x'Wy in one pass, from the identity: W += min(c, loss / |V|^2) V.
 
-    | Tuple | Meaning | V | loss |
-    | (x, z), y = 1 or -1 | alike, or not | y xz' | max(0, 1 - y x'Wz) |
-    | (x, p, n) | x is more like p than n | x(p - n)' | max(0, 1 - x'Wp + x'Wn) |
-    | (a, b, c, d) | a and b are more alike than c and d | ab' - cd' | max(0, 1 - a'Wb + c'Wd) |
+    The loss is max(0, 1 - <V, W>), where V is
+      y xz'       for a pair (x, z) that is alike (y = 1) or not (y = -1),
+      x(p - n)'   for a triplet, in which x is more like p than like n,
+      ab' - de'   for a quadruplet, in which a and b are more alike than d and e.
 
     Methods take tuples either as points, `X` of shape (tuples, 2 to 4, features), or as `tuples` of row numbers
     into `X` of shape (points, features). With points alone, `y` is their classes, and `n_triplets` are drawn.
@@ -37,6 +37,8 @@ class Oasis(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
     `symmetric` symmetrises W after every step. `psd` projects it to positive semidefinite after the last.
     After fitting, `weights_` is W and, with `psd`, `components_` is L, where W = L'L.
     """
+
+    _unprojected: Any
 
     def __init__(
         self,
@@ -66,22 +68,13 @@ class Oasis(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         """A pair's similarity, or by how much a triplet's or quadruplet's first similarity exceeds its second."""
         X, tuples = _flattened(X, tuples)
         points = self._points(X)
-        tuples = _checked(tuples, len(points))
-        mapped = points @ self.weights_
-
-        def alike(pairs: Any) -> Any:
-            chunks = np.split(pairs, range(TUPLES_PER_CHUNK, len(pairs), TUPLES_PER_CHUNK))
-            return np.concatenate([np.einsum("ij,ij->i", mapped[part[:, 0]], points[part[:, 1]]) for part in chunks])
-
-        second = {2: None, 3: [0, 2], 4: [2, 3]}[tuples.shape[1]]
-        return alike(tuples[:, :2]) - (alike(tuples[:, second]) if second else 0)
+        return margins(self.weights_, points, _checked(tuples, len(points)))
 
     def score(self, X: Any, y: Any = None, *, tuples: Any = None) -> float:
         """The share of tuples that W gets right. A tie counts as half."""
         check_is_fitted(self)
         points, tuples, signs = self._examples(X, y, tuples, reset=False)
-        names = getattr(self, "feature_names_in_", None)
-        return float(np.mean(np.sign(signs * self.margin(points if names is None else X, tuples=tuples)) + 1) / 2)
+        return share_right(signs * margins(self.weights_, points, tuples))
 
     @available_if(_has_map)  # type: ignore[untyped-decorator]
     def transform(self, X: Any) -> Any:
@@ -105,7 +98,7 @@ class Oasis(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         return tags
 
     def _learn(self, X: Any, y: Any, tuples: Any, afresh: bool) -> Self:
-        if not 0 < check_scalar(self.c, "c", Real):
+        if not check_scalar(self.c, "c", Real) > 0:
             raise ValueError(f"c must be above 0, not {self.c}")
         points, tuples, signs = self._examples(X, y, tuples, reset=afresh)
         weights = np.eye(points.shape[1], dtype=points.dtype) if afresh else self._unprojected.astype(points.dtype)
@@ -142,6 +135,21 @@ class Oasis(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
         if np.shape(y) != (len(tuples),) or not np.isin(y, (1, -1)).all():
             raise ValueError("pairs need y: 1 for each that is alike, and -1 for each that is not")
         return points, tuples, np.asarray(y)
+
+
+def margins(weights: Any, points: Any, tuples: Any) -> Any:
+    mapped = points @ weights
+
+    def alike(pairs: Any) -> Any:
+        chunks = np.split(pairs, range(TUPLES_PER_CHUNK, len(pairs), TUPLES_PER_CHUNK))
+        return np.concatenate([np.einsum("ij,ij->i", mapped[part[:, 0]], points[part[:, 1]]) for part in chunks])
+
+    second = {2: None, 3: [0, 2], 4: [2, 3]}[tuples.shape[1]]
+    return alike(tuples[:, :2]) - (alike(tuples[:, second]) if second else 0)
+
+
+def share_right(margins: Any) -> float:
+    return float(np.sign(margins).mean(dtype=float) + 1) / 2
 
 
 def _flattened(X: Any, tuples: Any) -> tuple[Any, Any]:

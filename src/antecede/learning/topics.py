@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from antecede.errors import CorpusError, InputError
+from antecede.errors import CorpusError
 from antecede.measures.models import Lsa, Topics
 from antecede.measures.reading import stored_prose
 from antecede.measures.rows import Rows, sparse_rows, unit
@@ -15,7 +15,6 @@ from antecede.measures.words import terms
 from antecede.progress import Progress
 from antecede.store import Snapshot
 
-TOPICS, MAX_TOPICS = 100, 1_000
 MIN_ABSTRACTS, MAX_ABSTRACTS = 10, 50_000
 MAX_TERMS = 30_000
 # A term in more of the abstracts than this tells none from another.
@@ -65,8 +64,6 @@ def fit_topics(abstracts: Abstracts, topics: int, seed: int, progress: Progress)
     """Collapsed Gibbs sampling, on one thread, since several would not give the same model twice."""
     import tomotopy
 
-    if not 2 <= topics <= MAX_TOPICS:
-        raise InputError(f"the number of topics must be from 2 to {MAX_TOPICS:,}, not {topics}")
     model, counts = tomotopy.LDAModel(k=topics, alpha=PRIOR, eta=WORD_PRIOR, seed=seed), abstracts.counts
     model.optim_interval = 0
     for start, end in zip(counts.indptr, counts.indptr[1:], strict=False):

@@ -47,9 +47,7 @@ class Measures:
         command = "metric" if on == "topics" else "metric --on vectors"
         metric = Metric.from_bytes(self._blob(METRIC_BLOBS[on], f"metric on {on}", command))
         if metric.basis != self.basis(on):
-            raise ModelError(
-                f"the metric was learned on {on} that the corpus has since replaced; run `antecede train CORPUS {command}`"
-            )
+            raise ModelError(f"the corpus's {on} are not those that its metric was learned on; {_run(command)}")
         return metric
 
     def basis(self, on: On) -> str:
@@ -89,13 +87,17 @@ class Measures:
         return Usage.of(stored_prose(self.snapshot, self._counted()), by_owner)
 
     def _learned(self, on: On) -> tuple[Space, by.Comparison]:
-        weights = self.metric(on).weights
-        return self.space(on), by.Bilinear(weights)
+        metric = self.metric(on)
+        return self.space(on), by.Bilinear(metric.weights, metric.centre)
 
     def _blob(self, name: str, what: str, command: str) -> bytes:
         if not (stored := self.snapshot.blob(name)):
-            raise ModelError(f"the corpus has no {what} yet; run `antecede train CORPUS {command}`")
+            raise ModelError(f"the corpus has no {what} yet; {_run(command)}")
         return stored
+
+
+def _run(command: str) -> str:
+    return f"run `antecede train CORPUS {command}`"
 
 
 _RECIPES: dict[str, Callable[[Measures], tuple[Space, by.Comparison]]] = {

@@ -34,13 +34,17 @@ class Cosine(Comparison):
 
 
 @dataclass
-class Bilinear(Cosine):
-    """x'Wy, for x and y at length 1."""
+class Bilinear(Comparison):
+    """x'Wy, for x and y taken from `centre` and at length 1."""
 
     weights: Rows
+    centre: Rows
 
     def left(self, rows: Rows) -> Rows:
-        return unit(rows) @ self.weights
+        return self.right(rows) @ self.weights
+
+    def right(self, rows: Rows) -> Rows:
+        return unit(rows - self.centre)
 
 
 class Divergence(Comparison):

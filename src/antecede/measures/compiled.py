@@ -9,9 +9,10 @@ from numba import njit
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
 
 
-def compiled(function: Callable[..., None]) -> Callable[..., None]:
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """Numba caches beside the source or, in a read-only install, in the user's cache folder."""
     try:
-        return njit(cache=True, **_OPTIONS)(function)
+        loop: Callable[..., Any] = njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither can be written, so each process compiles for itself
-        return njit(**_OPTIONS)(function)
+        loop = njit(**_OPTIONS)(function)
+    return loop

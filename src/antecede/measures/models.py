@@ -102,6 +102,8 @@ class Metric(Stored):
     NAME = "learned metric"
 
     weights: Floats
+    centre: Floats
+    """W applies to what is left of a row after this is subtracted, at length 1."""
     basis: str
     """The topic model or the encoder that it was learned on. It means nothing with another."""
     psd: bool

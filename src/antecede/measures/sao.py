@@ -23,7 +23,12 @@ _ROLES = {
     "end": ". ! ?",
 }
 _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
-_PARTICIPLE = r"..[^e]ed$|^(used|fed|held|made|driven|built|sent|drawn|shown|given|taken|kept|bent|wound|cut|set)$"
+# Participles that do not end in -ed, with the stems of their verbs.
+_IRREGULAR = {
+    **{"bent": "bend", "built": "build", "chosen": "choos", "cut": "cut", "drawn": "draw", "driven": "drive"},
+    **{"fed": "feed", "given": "give", "held": "hold", "kept": "keep", "made": "make", "sent": "send", "set": "set"},
+    **{"shown": "show", "taken": "take", "wound": "wind", "written": "write"},
+}
 _ADVERB = r"(al|ab|ib|ive|ous|ent|ant|ect|ate|ed|ing|ar|ful|id)ly$|[ai]bly$"
 _ENDS_IN_S_BUT_NO_VERB = r"(ss|us|is|ics|^gas|^lens|^means|^series|^bias)$"
 
@@ -75,7 +80,8 @@ def _tagged(texts: pl.Series) -> pl.DataFrame:
     unlisted = pl.when(word.str.contains(_ADVERB)).then(pl.lit("skipped")).otherwise(pl.lit("content"))
     kinds = stemmed(words.select(word.unique())).with_columns(
         role=word.replace_strict(_ROLE_OF, default=unlisted),
-        participle=word.str.contains(_PARTICIPLE),
+        term=word.replace_strict(_IRREGULAR, default=pl.col("term")),
+        participle=word.str.contains(".[^e]ed$") | word.is_in([*_IRREGULAR]),
         gerund=word.str.contains("...ing$"),
         third_person=word.str.contains("..s$") & ~word.str.contains(_ENDS_IN_S_BUT_NO_VERB),
     )

@@ -28,9 +28,7 @@ class SpaceMeasure:
             raise InputError(f"pairs need two lists of one length, not of {len(left)} and {len(right)}")
         scores = np.empty(len(left), np.float32)
         for part in _loadable(left, right):
-            (first, firsts), (second, seconds) = self._sides(left[part], right[part])
-            for step in _slices(len(part), PAIRS_PER_STEP):
-                scores[part[step]] = self.comparison.pairs(first[firsts[step]], second[seconds[step]])
+            scores[part] = self._pairs(left[part], right[part])
         return scores
 
     def matrix(self, left: Items, right: Items) -> Floats:
@@ -42,6 +40,11 @@ class SpaceMeasure:
                 for step in _slices(len(firsts), max(1, CELLS_PER_STEP // len(seconds))):
                     tile[step] = self.comparison.matrix(first[firsts[step]], second)
         return scores
+
+    def _pairs(self, left: Items, right: Items) -> Any:
+        (first, firsts), (second, seconds) = self._sides(left, right)
+        steps = _slices(len(left), PAIRS_PER_STEP)
+        return np.concatenate([self.comparison.pairs(first[firsts[step]], second[seconds[step]]) for step in steps])
 
     def _sides(self, left: Items, right: Items) -> tuple[tuple[Rows, Any], tuple[Rows, Any]]:
         """For each side, rows that are ready to compare, and which of them each item has."""
@@ -63,9 +66,10 @@ def _slices(count: int, size: int) -> list[slice]:
 
 def _loadable(left: Items, right: Items) -> list[Any]:
     """The pairs' places, in parts whose documents fit in memory together."""
-    places, size = np.arange(len(left)), MAX_LOADED // 2
-    if len(left) > size and isinstance(left, pl.Series) and isinstance(right, pl.Series):
-        if _joined(left, right).n_unique() <= MAX_LOADED:
-            return [places]
-        places = left.arg_sort().to_numpy()  # so that a document on the left is loaded once
-    return [places[part] for part in _slices(len(left), size)]
+    parts = _slices(len(left), MAX_LOADED // 2)
+    if len(parts) < 2 or isinstance(left, pl.DataFrame) or isinstance(right, pl.DataFrame):
+        return parts
+    if _joined(left, right).to_frame().select(pl.all().approx_n_unique()).item() <= MAX_LOADED:
+        return [slice(None)]
+    places = left.arg_sort().to_numpy()  # so that a document on the left is loaded once
+    return [places[part] for part in parts]
