@@ -6,6 +6,7 @@ from datetime import date, datetime
 import openpyxl
 import polars as pl
 import pytest
+import xlsxwriter
 from expected import assert_holds, expected_lines, gathered
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -155,14 +156,22 @@ def test_sheets(corpus, tmp_path):
     assert corpus.show("123").select("filing_date", "Score").row(0) == (date(2019, 5, 4), 2.5)
 
 
-def test_an_opendocument_sheet(tmp_path):
+def opendocument(path, repeats):
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-    rows = "".join(f"<table:table-row>{(cell * 2).format(*row)}</table:table-row>" for row in (("id", "title"), "AB"))
-    with zipfile.ZipFile(tmp_path / "book", "w") as book:
+    rows = "".join(
+        f"<table:table-row {repeats}>{(cell * 2).format(*row)}</table:table-row>" for row in (("id", "title"), "AB")
+    )
+    with zipfile.ZipFile(path, "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest/>")
         book.writestr("content.xml", f'<document><table:table table:name="s">{rows}</table:table></document>')
-    assert read(tmp_path / "book")[0]["A"]["title"] == "B"
+    return path
+
+
+def test_an_opendocument_sheet(tmp_path):
+    with pytest.raises(InputError, match="limit of 25,000,000 cells"):
+        read(opendocument(tmp_path / "book", 'table:number-rows-repeated="9000000"'))
+    assert read(opendocument(tmp_path / "book", ""))[0]["A"]["title"] == "B"
 
 
 @pytest.mark.parametrize("family", ["44546021", '"44,546,021"', "44.546.021", "4.4546021E+07", "\uff144546021"])
@@ -178,6 +187,10 @@ def test_a_sheet_that_would_not_fit_in_memory_is_refused(tmp_path):
     book.save(tmp_path / "sparse.xlsx")
     with pytest.raises(InputError, match="limit of 25,000,000 cells"):
         read(tmp_path / "sparse.xlsx")
+    with xlsxwriter.Workbook(tmp_path / "repeats.xlsx") as repeats:
+        repeats.add_worksheet().write_column(0, 0, ["id", *["x" * 30_000] * 20_000])
+    with pytest.raises(InputError, match="limit of 500 MB"):
+        read(tmp_path / "repeats.xlsx")
 
 
 def test_choosing_columns(corpus, cli, tmp_path, caplog):

@@ -8,6 +8,7 @@ from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from xml.parsers.expat import ExpatError
 
 import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
@@ -16,19 +17,14 @@ from antecede.errors import InputError, first_line
 from antecede.readers.tables import headers, table
 from antecede.readers.tables.cells import CONTINUED, tidied
 from antecede.readers.tables.table import Chunk
-
-# A sheet is held whole, as a grid that reaches to its last row and column.
-UNPACKED_LIMIT = 500_000_000
-CELL_LIMIT = 25_000_000
-
-_ADVICE = "save it as CSV"
+from antecede.readers.tables.workbook_size import check_size
 
 
 def sheets(path: Path, name: str, own_headers: Collection[str]) -> Iterator["SheetTable"]:
     """Those that hold anything. With several, each is named `file [sheet]`."""
     found = False
     try:
-        _check_size(path, name)
+        check_size(path, name)
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             titles = [about.name for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
             for title in titles:
@@ -36,7 +32,9 @@ def sheets(path: Path, name: str, own_headers: Collection[str]) -> Iterator["She
                 if sheet.height:
                     found = True
                     yield SheetTable(sheet, f"{name} [{title}]" if len(titles) > 1 else name, own_headers)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ExpatError, ValueError) as error:
         causes = "it is cut short, damaged, under a password, or an old Word file"
         raise InputError(f"{name} cannot be read as an Excel workbook: {causes} ({first_line(error)})") from error
     if not found:
@@ -98,30 +96,3 @@ def _text(cell: Any) -> str | None:
     if isinstance(cell, date | time):
         return cell.isoformat()
     return None if cell is None else str(cell)
-
-
-def _check_size(path: Path, name: str) -> None:
-    too_large = InputError(f"{name} holds more than the limit of {UNPACKED_LIMIT // 10**6} MB: {_ADVICE}")
-    if path.stat().st_size > UNPACKED_LIMIT:
-        raise too_large
-    with path.open("rb") as stream:
-        if stream.read(2) != b"PK":
-            return
-    with zipfile.ZipFile(path) as archive:
-        parts = [part for part in archive.infolist() if part.filename.endswith((".xml", ".bin"))]
-        if sum(part.file_size for part in parts) > UNPACKED_LIMIT:
-            raise too_large
-        # Reading each part to its end also proves its stated size.
-        for part in parts:
-            height, width, text = 1, 1, b""
-            with archive.open(part) as stream:
-                while block := stream.read(2**22):
-                    text = text[-200:] + block
-                    height = max([height, *map(int, re.findall(rb' r="[A-Z]{1,3}(\d{1,9})"[^>/]*>', text))])
-                    width = max([width, *map(_column_number, set(re.findall(rb' r="([A-Z]{1,3})\d+"[^>/]*>', text)))])
-            if height * width > CELL_LIMIT:
-                raise InputError(f"{name} has a sheet of more than the limit of {CELL_LIMIT:,} cells: {_ADVICE}")
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
