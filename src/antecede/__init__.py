@@ -8,10 +8,25 @@ if TYPE_CHECKING:
     from antecede.documents import Citation, Document
     from antecede.encoding import encode
     from antecede.errors import AntecedeError
-    from antecede.evaluation.cutoff import evaluate
+    from antecede.evaluating import evaluate
+    from antecede.learning.encoder import train_encoder
+    from antecede.learning.own_measures import train_metric, train_topics
     from antecede.learning.own_ranker import train_ranker
+    from antecede.syncing import sync
 
-__all__ = ["AntecedeError", "Citation", "Corpus", "Document", "encode", "evaluate", "train_ranker"]
+__all__ = [
+    "AntecedeError",
+    "Citation",
+    "Corpus",
+    "Document",
+    "encode",
+    "evaluate",
+    "sync",
+    "train_encoder",
+    "train_metric",
+    "train_ranker",
+    "train_topics",
+]
 
 # Loaded on first use, so that the command line's help needs none of them.
 _HOMES = {
@@ -20,8 +35,12 @@ _HOMES = {
     "Corpus": "corpus",
     "Document": "documents",
     "encode": "encoding",
-    "evaluate": "evaluation.cutoff",
+    "evaluate": "evaluating",
+    "sync": "syncing",
+    "train_encoder": "learning.encoder",
+    "train_metric": "learning.own_measures",
     "train_ranker": "learning.own_ranker",
+    "train_topics": "learning.own_measures",
 }
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from antecede.cli import corpus, demo, models, search
+from antecede.cli import corpus, demo, evaluate, models, search, switch, sync
 
 app = typer.Typer(
     name="antecede",
@@ -34,14 +34,16 @@ def _options(
 for command in (
     demo.demo,
     corpus.add,
+    sync.sync,
     search.search,
     corpus.show,
     corpus.info,
     corpus.remove,
     corpus.export,
     corpus.check,
+    switch.switch,
     models.encode,
-    models.evaluate,
+    evaluate.evaluate,
     models.train,
 ):
     app.command()(command)

@@ -4,18 +4,15 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, echo
 
 from antecede.cli.options import (
     CorpusArgument,
-    Format,
-    FormatOption,
     ModelOption,
-    Output,
     PrecisionOption,
     RequiredOutput,
 )
-from antecede.cli.terminal import emit, note, opened, watching
+from antecede.cli.terminal import note, opened, watching
 
 
 class Trainable(StrEnum):
@@ -36,21 +33,6 @@ def encode(
     with watching(output) as progress:
         count = write_table(stream_vectors(file, Model.find(model, precision), progress), output)
     note(f"wrote {count:,} vectors to {output}")
-
-
-def evaluate(
-    corpus: CorpusArgument,
-    protocol: Annotated[str, Option(metavar="cutoff")] = "cutoff",
-    format: FormatOption = Format.table,
-    output: Output = None,
-) -> None:
-    """Measure how well search finds what later documents cite."""
-    import antecede
-    from antecede.cli import views
-
-    with opened(corpus, output) as source:
-        results = antecede.evaluate(source, protocol)
-    emit([results], format, output, views.evaluation)
 
 
 def train(corpus: CorpusArgument, what: Annotated[Trainable, Argument(metavar="ranker")]) -> None:

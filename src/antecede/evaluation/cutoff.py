@@ -1,18 +1,19 @@
 """The cut-off protocol: can the earlier part of a corpus find what the later part cites?"""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import polars as pl
 
-from antecede.corpus import Corpus
-from antecede.errors import CorpusError, InputError
+from antecede.errors import CorpusError
 from antecede.evaluation import metrics, runs
-from antecede.evaluation.split import History, as_queries, corpus_before, fully_encoded
+from antecede.evaluation.results import Comparison, Method
+from antecede.evaluation.retrieval import Retrieval, searches
+from antecede.evaluation.split import MAX_QUERIES, History, as_queries, corpus_before
+from antecede.evaluation.trial import OWN_RANKER, Trial
 from antecede.search.candidates import Scope
 from antecede.search.engine import Engine
-from antecede.search.ranker import default_ranker
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +28,9 @@ class Task:
     """`query` (a row of `queries`), `id`, and `uncited`: nobody had cited it before the cut."""
 
     @classmethod
-    def of(cls, history: History, until: date = date.max) -> "Task":
+    def of(cls, history: History, until: date = date.max, limit: int = MAX_QUERIES) -> "Task":
         cut = history.cut(until)
-        queries = history.queries(cut, until)
+        queries = history.queries(cut, until, limit)
         if not len(queries):
             raise CorpusError(f"no document from {cut} on cites an earlier one, so there is nothing to hold out")
         relevant = queries.select(query=pl.int_range(pl.len()), id="relevant").explode("id")
@@ -49,39 +50,41 @@ class Task:
         }
 
 
-def evaluate(corpus: Corpus, protocol: str = "cutoff") -> pl.DataFrame:
-    """A row for each ranking method: MAP@100 with its 95% interval, recall@100, and that of uncited documents."""
-    if protocol != "cutoff":
-        raise InputError(f"there is no protocol {protocol!r}; choose cutoff")
-    with corpus.engine() as whole:
-        history = History(whole.snapshot)
-        task = Task.of(history)
-        encoded = fully_encoded(whole.snapshot)
-        if not encoded:
-            log.warning("not every document has its vector yet, so this evaluates search without vectors")
-        queries = as_queries(whole.snapshot, task.queries, encoded)
-        cited = history.links.filter(pl.col("source_dated") < task.cut, pl.col("target_dated") < task.cut)["target"]
-        with corpus_before(whole.snapshot, task.cut) as earlier:
-            engine, by_text = Engine(earlier), Scope(citing_share=0)
-            found = {
-                "most-cited": runs.most_cited_run(cited, len(queries)),
-                "bm25": runs.bm25_run(earlier, queries),
-                "keyword": runs.engine_run(
-                    engine, [q.without_vectors() for q in queries], by_text, "keyword", corpus.progress
-                ),
-            }
-            if encoded:
-                found["vector"] = runs.engine_run(
-                    engine, queries, Scope(use_words=False, citing_share=0), "vector", corpus.progress
-                )
-                found["hybrid"] = runs.engine_run(engine, queries, by_text, runs.text_alone, corpus.progress)
-            found["learned"] = runs.engine_run(engine, queries, Scope(), default_ranker().score, corpus.progress)
-            if trained_before := whole.ranker.trained_before:
-                if trained_before <= task.cut:
-                    found["learned-on-corpus"] = runs.engine_run(
-                        engine, queries, Scope(), whole.ranker.score, corpus.progress
-                    )
-                else:
-                    log.warning("the corpus's own ranker is left out: it was trained on some of the queries")
-            sizes = {"documents": earlier.counts.documents, "queries": len(queries), "cut": task.cut}
-    return pl.DataFrame([{"method": method, **task.summary(run), **sizes} for method, run in found.items()])
+def cutoff(trial: Trial) -> list[Comparison]:
+    history = History(trial.snapshot)
+    task = Task.of(history, limit=trial.sample or MAX_QUERIES)
+    found = _measured(trial, task)
+    found = _searched(trial, task, history) | found
+    methods = []
+    for name, run in found.items():
+        method = Method.of(name, run, task.relevant, ["map@100", "recall@100"])
+        uncited = Method.of(name, run, task.relevant.filter("uncited"), ["recall@100"]).figures
+        uncited = uncited.rename({"recall@100": "uncited_recall@100"})
+        methods.append(replace(method, figures=method.figures.join(uncited, "query", "left", maintain_order="left")))
+    seen = trial.seen(found, history.documents.join(task.queries, "id", "semi")["dated"])
+    facts = {"documents": len(history.documents.filter(pl.col("dated") < task.cut)), "cut": task.cut}
+    return [Comparison("cutoff", task.queries["id"], task.relevant, methods, seen, facts)]
+
+
+def _searched(trial: Trial, task: Task, history: History) -> dict[str, pl.DataFrame]:
+    queries = as_queries(trial.snapshot, task.queries, trial.encoded)
+    cited = history.links.filter(pl.col("source_dated") < task.cut, pl.col("target_dated") < task.cut)["target"]
+    chosen = searches(trial)
+    if (trained_before := trial.engine.ranker.trained_before) and trained_before > task.cut:
+        log.warning("the corpus's own ranker is left out: it was trained on some of the queries")
+        del chosen[OWN_RANKER]
+    with corpus_before(trial.snapshot, task.cut) as earlier:
+        engine = Engine(earlier)
+        found = {"most-cited": runs.most_cited_run(cited, len(queries)), "bm25": runs.bm25_run(earlier, queries)}
+        for name, way in chosen.items():
+            found[name] = runs.engine_run(engine, way.asked(queries), way.within(Scope()), way.ranking, trial.progress)
+    return found
+
+
+def _measured(trial: Trial, task: Task) -> dict[str, pl.DataFrame]:
+    if not trial.measures:
+        return {}
+    documents, is_earlier = trial.graph.documents, (pl.col("dated") < task.cut).fill_null(False)
+    pool = documents.filter(is_earlier, "has_text").select("id", name="id")
+    retrieval = Retrieval(task.queries, pool, task.relevant.clear(), metrics.DEPTH)
+    return retrieval.measured(trial, trial.fitted(documents.filter(~is_earlier)["id"]))
