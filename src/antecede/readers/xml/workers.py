@@ -4,6 +4,7 @@
 These are fresh interpreters that stop when their pipe closes.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -19,6 +20,14 @@ from antecede.errors import AntecedeError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+_SETTINGS = {
+    "POLARS_MAX_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # glibc would hand each record's memory back to the system, and ask for it again for the next.
+    "MALLOC_TRIM_THRESHOLD_": "64000000",
+    "MALLOC_MMAP_THRESHOLD_": "32000000",
+}
 
 
 def in_processes(
@@ -66,7 +75,7 @@ def _start() -> "subprocess.Popen[bytes]":
         [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "POLARS_MAX_THREADS": "1"},
+        env=os.environ | _SETTINGS | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         start_new_session=True,  # Ctrl-C is for the parent to answer
         pipesize=2**20,
     )
@@ -82,6 +91,7 @@ def _stop(workers: "list[subprocess.Popen[bytes]]", threads: ThreadPoolExecutor)
 
 
 def serve() -> None:
+    gc.freeze()  # the libraries' objects need not be looked through again
     with suppress(EOFError, BrokenPipeError, MemoryError, pickle.UnpicklingError):
         while True:
             function, task = pickle.load(sys.stdin.buffer)
