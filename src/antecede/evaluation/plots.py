@@ -102,6 +102,9 @@ def _intervals(part: SubFigure, rows: Rows, figures: Mapping[str, str]) -> None:
             look = _look(place, row)
             panel.plot([low, high], [place, place], **look | {"marker": "|", "markeredgewidth": 1})
             panel.plot(value, place, **look)
+        left, right = panel.get_xlim()
+        if left < 1 < right and panel.dataLim.x1 <= 1:  # a share has no ticks past 1
+            panel.set_xlim(left, 1 + 0.05 * (1 - left))
         panel.set_xlabel(label)
         panel.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         panel.grid(axis="x")
