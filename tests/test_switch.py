@@ -19,6 +19,7 @@ from antecede.encoder import DEFAULT_MODEL, Model
 from antecede.encoder.card import find_model
 from antecede.errors import CorpusError
 from antecede.ingest import vectors
+from antecede.measures.models import METRIC_BLOBS
 from antecede.search import ranker
 from antecede.store import Changes
 from antecede.store.lance import nearest
@@ -80,13 +81,13 @@ def vector_tables(corpus):
 
 def test_the_command_switches_and_drops_only_what_was_trained_on_the_old_vectors(corpus, cli):
     with corpus.store.write() as writer:
-        writer.write(Changes(blobs={ranker.BLOB: ranker.default_ranker().stored, "notes": b"kept"}))
+        writer.write(Changes(blobs={ranker.BLOB: b"old", METRIC_BLOBS["vectors"]: b"old", "notes": b"kept"}))
     done = cli("switch", corpus.name, "--model", SPECTER)
     assert "12 texts were encoded" in done.stdout
-    assert "ranker was trained on the old vectors, and has been dropped" in done.stdout
+    assert "dropped, so train it again: ranker, metric-vectors" in done.stdout
     assert (whole_model(corpus), corpus.info()["ranker"], vector_tables(corpus)) == (SPECTER, "default", 1)
     with corpus.store.read() as snapshot:
-        assert snapshot.blob("notes") == b"kept"
+        assert (snapshot.blob("notes"), snapshot.blob(METRIC_BLOBS["vectors"])) == (b"kept", None)
     corpus.add(Document("lamp", "A lamp"))
     assert (corpus.search("lamp", ranking="vector")["id"][0], corpus.check()) == ("lamp", [])
 

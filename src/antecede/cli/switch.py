@@ -27,5 +27,5 @@ def switch(
         echo(printable(f"{corpus} uses {chosen}. Its vectors are that model's already."))
     else:
         echo(printable(f"{corpus} now uses {chosen}; {done.encoded:,} texts were encoded."))
-    for name in done.dropped:
-        echo(f"Its {name} was trained on the old vectors, and has been dropped: train it again.")
+    if done.dropped:
+        echo(f"What was trained on the old vectors has been dropped, so train it again: {', '.join(done.dropped)}.")

@@ -18,7 +18,8 @@ class Citing:
     """Citations inside a family teach nothing, and are left out."""
 
     def __init__(self, graph: CitationGraph) -> None:
-        dated = pl.col("dated")
+        # Where all is of one year, the date orders nothing.
+        dated = pl.when(pl.col("dated").drop_nulls().n_unique() > 1).then("dated")
         everyone = graph.documents.with_columns(pl.col("family").rank("dense").cast(pl.Int64) - 1)
         self.documents = (
             everyone.filter("has_text").sort("dated", "id", nulls_last=True).with_columns(row=pl.int_range(pl.len()))

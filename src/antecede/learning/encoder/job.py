@@ -140,14 +140,19 @@ def _train(
 ) -> dict[str, Any]:
     with folder.workshop(output) as work:
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+        import torch
+
         from antecede.learning.encoder.loop import Run
         from antecede.learning.encoder.network import Network, usable_devices
 
         base, recipe = BuiltModel(job.base.name, job.base.revision), job.recipe
         texts = dict(job.texts.select("id", "text").iter_rows())
         network = Network(base, texts, recipe.max_tokens, recipe.layers, usable_devices(devices))
-        run = Run(network, recipe, work / "checkpoint.safetensors", f"{fingerprint} {network.layers}")
-        run.train(job.citing, job.batches, job.validation, progress)
+        run = Run(network, recipe, work / "checkpoint.safetensors", fingerprint)
+        try:
+            run.train(job.citing, job.batches, job.validation, progress)
+        except torch.OutOfMemoryError as error:
+            raise ModelError("training ran out of memory; lower the batch size, the tokens or the layers") from error
         kept = max(run.scores, key=run.scores.__getitem__)
         dates = [trained_until(job.base), job.texts.select(pl.col("dated").max()).item() if kept else None]
         record = {

@@ -12,6 +12,7 @@ from sentence_transformers.sentence_transformer.modules import Pooling, Transfor
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
+from transformers.utils import logging as transformers_logging
 
 from antecede.encoder.cache import BuiltModel
 from antecede.encoder.card import ModelCard
@@ -49,9 +50,10 @@ class Network:
         self._tokenizer = Tokenizer.from_file(str(base.tokenizer()))
         self._tokenizer.enable_truncation(self._max_tokens)
         self.device, self._path = devices[0], LAYERS[base.card.config["model_type"]]
-        model = _load(base.card)
+        with _quietly():
+            model = _load(base.card)
         stack, self._on_cpu = self._stack(model), self.device.type == "cpu"
-        self.layers = min(len(stack), layers or (-(-len(stack) // 3) if self._on_cpu else len(stack)))
+        self.layers = min(len(stack), layers or -(-len(stack) // 3))
         self._frozen = len(stack) - self.layers
         for part in [model[0].auto_model.embeddings, *stack[: self._frozen]] if self._frozen else []:
             part.requires_grad_(False)
@@ -87,7 +89,8 @@ class Network:
             model.load_state_dict(weights, strict=False)
 
     def save(self, folder: Path) -> None:
-        self._copies[0].save(str(folder), create_model_card=False)
+        with _quietly():
+            self._copies[0].save(str(folder), create_model_card=False)
 
     def _tokens(self, name: str) -> Tensor:
         return torch.tensor(
@@ -153,6 +156,17 @@ def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cpu":
         return torch.cpu._is_avx512_bf16_supported()
     return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The library draws progress bars of its own, even into a pipe."""
+    library: Any = transformers_logging
+    before = library.set_tqdm_hook(lambda bar, arguments, options: bar(*arguments, **{**options, "disable": True}))
+    try:
+        yield
+    finally:
+        library.set_tqdm_hook(before)
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from antecede.errors import InputError
 Loss = Literal["contrastive", "triplet"]
 
 DEFAULT_LOSS: Loss = "contrastive"
-DEFAULT_RATES: dict[Loss, float] = {"contrastive": 3e-4, "triplet": 1e-4}
-DEFAULT_EPOCHS: dict[Loss, float] = {"contrastive": 4, "triplet": 1}
+DEFAULT_RATES: dict[Loss, float] = {"contrastive": 1e-3, "triplet": 3e-4}
+DEFAULT_EPOCHS: dict[Loss, float] = {"contrastive": 3, "triplet": 1}
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Recipe:
     seed: int
     max_tokens: int
     layers: int | None
-    """How many of the top layers learn. None: all on a GPU, and a third on a CPU."""
+    """How many of the top layers learn. None: a third."""
     validate_every: int
 
     def __post_init__(self) -> None:
