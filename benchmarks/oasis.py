@@ -1,4 +1,4 @@
-"""OASIS beside a plain NumPy loop, on the same triplets of `ultrasound`: `python -m benchmarks.oasis`."""
+"""OASIS beside plain NumPy loops, on the same triplets of `ultrasound`: `python -m benchmarks.oasis`."""
 
 import time
 
@@ -14,13 +14,15 @@ from antecede.learning.triplets import draw_triplets
 from benchmarks import shared
 
 TURNS = 4
+# Each peer's precision, and whether it goes straight on when a triplet has no loss.
+PEERS = {"plain: float64, every step": (np.float64, False), "thrifty: float32, skips": (np.float32, True)}
 
 
-def plain_loop(weights, points, triplets, c=0.01):
+def loop(weights, points, triplets, skips, c=0.01):
     for anchor, positive, negative in triplets:
         x, p, n = points[anchor], points[positive], points[negative]
-        loss = 1 - x @ weights @ p + x @ weights @ n
-        if loss > 0:
+        loss = max(0, 1 - x @ weights @ p + x @ weights @ n)
+        if loss or not skips:
             v = np.outer(x, p - n)
             if (norm := (v * v).sum()) > 0:
                 weights += min(c, loss / norm) * v
@@ -34,31 +36,32 @@ def timed(work, *arguments, **options):
     return time.process_time() - start, result
 
 
-def compared(fitter: Fitter, settings: MetricSettings) -> dict:
-    """They take turns, on one thread, in float32. Ours includes checking its input, but not compiling."""
+def compared(fitter: Fitter, settings: MetricSettings):
+    """They take turns on one thread. Ours is in float32, as in training, and its time leaves out compiling."""
     examples = Examples.of(fitter.training, fitter.space(settings.on), settings)
-    random = np.random.default_rng(0)
-    drawing, triplets = timed(draw_triplets, fitter.training, examples.ids, settings.count, random)
+    triplets = draw_triplets(fitter.training, examples.ids, settings.count, np.random.default_rng(0))
     Oasis().fit(examples.points, tuples=triplets[:10])
-    oasis, expected, ours, plain = Oasis(), np.eye(examples.points.shape[1], dtype=np.float32), 0, 0
-    for part in np.array_split(triplets, TURNS):
-        ours += timed(oasis.partial_fit, examples.points, tuples=part)[0]
-        with threadpool_limits(1):
-            seconds, expected = timed(plain_loop, expected, examples.points, part)
-        plain += seconds
-    weights = oasis.weights_
-    return {
-        "on": f"{settings.on} ({len(weights)})",
-        "triplets": settings.count,
-        "drawing, CPU s": drawing,
-        "plain loop, CPU s": plain,
-        "Oasis, CPU s": ours,
-        "lead": plain / ours,
-        "relative difference in W": f"{np.linalg.norm(weights - expected) / np.linalg.norm(expected):.0e}",
-    }
+    for peer, (precision, skips) in PEERS.items():
+        points = examples.points.astype(precision)
+        oasis, expected, ours, theirs = Oasis(), np.eye(points.shape[1], dtype=precision), 0, 0
+        for part in np.array_split(triplets, TURNS):
+            ours += timed(oasis.partial_fit, examples.points, tuples=part)[0]
+            with threadpool_limits(1):
+                seconds, expected = timed(loop, expected, points, part, skips)
+            theirs += seconds
+        yield {
+            "on": f"{settings.on} ({len(expected)})",
+            "triplets": settings.count,
+            "loop": peer,
+            "loop, CPU s": theirs,
+            "Oasis, CPU s": ours,
+            "lead": theirs / ours,
+            "relative difference in W": f"{np.linalg.norm(oasis.weights_ - expected) / np.linalg.norm(expected):.0e}",
+        }
 
 
 if __name__ == "__main__":
     with shared.corpus("ultrasound").store.read() as snapshot:
         fitter = Fitter(snapshot, CitationGraph.of(snapshot))
-        print(pl.DataFrame([compared(fitter, MetricSettings(on)) for on in ("topics", "vectors")]))
+        cases = (MetricSettings("topics"), MetricSettings("vectors", 20_000))
+        print(pl.DataFrame([row for settings in cases for row in compared(fitter, settings)]))

@@ -233,6 +233,7 @@ def test_what_cannot_be_measured_says_why(snapshot, corpus):
         scores(corpus, [Document("a", "Pump")], "cosine")
 
 
-def test_importing_the_measures_loads_no_training_library():
-    code = "import sys, antecede.measures; print({'sklearn', 'numba', 'tomotopy', 'matplotlib'} & {*sys.modules})"
+def test_importing_needs_nothing_of_the_extra():
+    extra = {"sklearn", "threadpoolctl", "numba", "tomotopy", "matplotlib"}
+    code = f"import sys, antecede.learning.own_measures; print({extra} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

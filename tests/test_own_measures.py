@@ -1,6 +1,7 @@
 """Training topics and a metric, on invented records in which each theme cites one other."""
 
 import shutil
+import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -178,6 +179,18 @@ def test_too_little_to_learn_from_says_how_much_is_needed(tmp_path):
 def test_bad_options_are_refused_before_any_work(trained, options):
     with pytest.raises(InputError):
         train_metric(trained[0], **options)
+
+
+def test_a_missing_extra_gives_the_install_line(trained, monkeypatch):
+    monkeypatch.setitem(sys.modules, "numba", None)
+    with trained[0].store.read() as snapshot:
+        for work in (
+            lambda: train_topics(trained[0]),
+            lambda: train_metric(trained[0]),
+            lambda: measure("oasis", snapshot),
+        ):
+            with pytest.raises(ModelError, match=r"for numba: .* pip install '\.\[topics\]'"):
+                work()
 
 
 def test_the_heat_map_puts_each_weight_under_its_labels(tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ import numpy as np
 
 from antecede.errors import InputError
 from antecede.files import replacing
+from antecede.measures.extra import require
 from antecede.measures.protocol import Floats
 
 # Without dates, the same W gives the same file.
@@ -28,6 +29,7 @@ COLOURED_SHARE = 0.995
 
 
 def check_file(path: Path) -> None:
+    require("matplotlib")
     if path.suffix.lower() not in METADATA or path.is_dir():
         raise InputError(f"{path} cannot hold a heat map: name a file that ends with one of {', '.join(METADATA)}")
     if not os.access(path.resolve().parent, os.W_OK):

@@ -8,13 +8,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_array, check_random_state, check_scalar
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from antecede.learning.oasis_steps import NONE, run_steps
 
 STEPS_PER_BLOCK = 64
 TUPLES_PER_CHUNK = 8_192
 FLOATS = (np.float64, np.float32)
+_THREADS = ThreadpoolController()  # finding the libraries takes longer than a small fit
 
 
 def _has_map(oasis: "Oasis") -> bool:
@@ -106,7 +107,7 @@ class Oasis(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # typ
             weights = (weights + weights.T) / 2
         terms, rank = _terms(tuples, signs)
         # The products are too small to share between threads, and one thread always gives the same bits.
-        with threadpool_limits(1, "blas"):
+        with _THREADS.limit(limits=1, user_api="blas"):
             run_steps(weights, points, terms, rank, float(self.c), bool(self.symmetric), STEPS_PER_BLOCK)
             self.weights_ = self._unprojected = weights
             if self.psd:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from antecede.errors import CorpusError
 from antecede.measures.models import Lsa, Topics
@@ -93,6 +92,7 @@ def _telling_words(uses: Rows, abstracts: Abstracts, overall: Rows) -> list[str]
 def fit_lsa(abstracts: Abstracts, seed: int) -> Lsa:
     """The leading singular vectors of the TF-IDF matrix."""
     from sklearn.utils.extmath import randomized_svd
+    from threadpoolctl import threadpool_limits
 
     counts, vocabulary = abstracts.counts, abstracts.vocabulary
     rarity = vocabulary.select(inverse_frequency(pl.col("users"), counts.shape[0])).to_series().to_numpy()
