@@ -20,8 +20,8 @@ LAYOUTS = {
         "MAP@100",
     ),
     "prior-art": Layout(
-        "{queries:,} queries that cite {relevant:,} {kind} families, against those of {families:,} that were public "
-        "before their filing",
+        "{queries:,} queries with {relevant:,} citations, against those of {families:,} {kind} families that were "
+        "public before their filing",
         (
             {f"map@{cut}": f"MAP@{cut}" for cut in CUTS},
             {f"mrr@{cut}": f"MRR@{cut}" for cut in CUTS},
