@@ -33,16 +33,21 @@ def joined(dataset: Dataset, files: Mapping[str, list[Path]], scratch: Path, sel
             if role == dataset.parts[0].role:
                 raise InputError(f"{dataset.name} {cause}")
             yield Batch(rejections=[Rejection(dataset.name, "some of them", cause)])
+    # The join ends before the first batch is stored, so that the two never need their memory at once.
+    paths: list[Path] = []
     try:
         with tempfile.TemporaryDirectory(dir=scratch) as folder, _connected(Path(folder)) as database:
             _declare(database, dataset, files)
             _gather(database, dataset, selection)
-            nameless = 0
             for facts in _by_document(database, dataset.name):
-                nameless += len(facts.filter(pl.col("value").str.starts_with("patstat:"), field="cited"))
-                yield batch_of(facts)
-    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+                paths.append(scratch / f"facts{len(paths)}.parquet")
+                facts.write_parquet(paths[-1], compression="lz4")
+    except (duckdb.IOException, duckdb.OutOfMemoryException, pl.exceptions.ComputeError) as error:
         raise InputError(f"{dataset.name} cannot be joined in {scratch.parent}: {first_line(error)}") from error
+    nameless = 0
+    for facts in map(pl.read_parquet, paths):
+        nameless += len(facts.filter(pl.col("value").str.starts_with("patstat:"), field="cited"))
+        yield batch_of(facts)
     if nameless:
         log.warning(
             "%s citations keep PATSTAT's own id, because tls211 or tls214 lacks what they cite", f"{nameless:,}"
@@ -54,6 +59,7 @@ def _connected(folder: Path) -> duckdb.DuckDBPyConnection:
         "memory_limit": MEMORY_LIMIT,
         "threads": min(2, os.cpu_count() or 1),  # each needs its share of the memory
         "temp_directory": str(folder / "spill"),
+        "allocator_background_threads": True,  # or what is freed is not given back to the system
         "preserve_insertion_order": False,
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
