@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from antecede import Corpus, encode
-from antecede.search.evidence import unit
+from antecede.search.vectors import unit
 from antecede.store import EVERYTHING, Changes, Cutoff, Where
 from benchmarks import shared
 from benchmarks.speed import COMMAND, latency, measured, sample_queries

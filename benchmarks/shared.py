@@ -25,7 +25,8 @@ def data(name: str, table: str = "documents") -> Path:
 
 def corpus(name: str, model: str = DEFAULT_MODEL, precision: str = "int8") -> Corpus:
     """Encoding takes minutes the first time, and nothing after that."""
-    folder = ROOT / "build" / "corpora" / (name + "-specter" * (model == SPECTER) + "-fp32" * (precision == "fp32"))
+    variant = {DEFAULT_MODEL: "", SPECTER: "-specter"}.get(model, f"-tuned-{Path(model).name}")
+    folder = ROOT / "build" / "corpora" / (name + variant + "-fp32" * (precision == "fp32"))
     built = Corpus.open(folder, create=True)
     built.add(data(name), citations=data(name, "citations"), model=model, precision=precision)
     return built

@@ -3,12 +3,13 @@
 Each set gives only its documents from before the cut of the cut-off protocol, so no test query is ever trained on.
 """
 
+from collections.abc import Sequence
+
 from antecede.evaluation.split import History, corpus_before
-from antecede.learning.examples import Example, examples
-from antecede.learning.trees import fit_ranker
-from antecede.progress import unwatched
+from antecede.learning.examples import Example, examples, periods
+from antecede.learning.weights import LOCAL, fit_weights
 from antecede.search.engine import Engine
-from antecede.search.ranker import DEFAULT_FILE
+from antecede.search.ranker import DEFAULT_FILE, Ranker
 from benchmarks import shared
 
 SETS = ("ultrasound", "ieee_vis", "nuclear_g21", "hair_dryer", "hydrogen")
@@ -18,11 +19,16 @@ def training_examples(name: str) -> list[Example]:
     with shared.corpus(name).engine() as whole:
         history = History(whole.snapshot)
         with corpus_before(whole.snapshot, history.cut()) as earlier:
-            return examples(Engine(earlier), history, history.cut(), unwatched)
+            engine = Engine(earlier)
+            return [found for span in periods(history, history.cut()) for found in examples(engine, history, span)]
+
+
+def general_ranker(found: Sequence[Example]) -> Ranker:
+    return Ranker(fit_weights(found, without=LOCAL))
 
 
 if __name__ == "__main__":
     found = [example for name in SETS for example in training_examples(name)]
     path = shared.ROOT / "src" / "antecede" / "search" / DEFAULT_FILE
-    path.write_bytes(fit_ranker(found).stored)
+    path.write_bytes(general_ranker(found).stored)
     print(f"trained on {len(found):,} examples; wrote {path.name}")

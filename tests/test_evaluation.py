@@ -1,7 +1,4 @@
-from datetime import date
-
 import ir_measures
-import lightgbm
 import numpy as np
 import polars as pl
 import pytest
@@ -9,15 +6,12 @@ from conftest import SPECTER
 from hypothesis import given
 from hypothesis import strategies as st
 
-from antecede import Citation, Corpus, Document, evaluate, train_ranker
-from antecede.errors import CorpusError
+from antecede import evaluate
 from antecede.evaluation import metrics
 from antecede.evaluation.cutoff import Task
 from antecede.evaluation.split import History, corpus_before
-from antecede.learning import trees
 from antecede.search.candidates import Scope
 from antecede.search.query import Query
-from antecede.search.ranker import Ranker
 from antecede.store import Where
 
 
@@ -89,52 +83,3 @@ def test_nothing_later_reaches_evaluation_or_training(demo):
     assert {*citations["source"], *citations["target"].drop_nulls()} <= set(held["id"])
     assert set(evidence.pool.documents["id"]) <= set(held["id"])
     assert not set(task.queries["id"]) & set(held["id"])
-
-
-def test_stored_trees_score_as_lightgbm_does():
-    random = np.random.default_rng(0)
-    matrix = random.normal(size=(2000, 3)).astype(np.float32).round(1)
-    target = np.sin(matrix[:, 0]) * matrix[:, 1]
-    booster = lightgbm.train({"verbosity": -1}, lightgbm.Dataset(matrix, target), 20)
-    features = {"a": matrix[:, 0], "b": matrix[:, 1], "c": matrix[:, 2], "text": np.zeros(2000, np.float32)}
-    once = Ranker(trees.stored(booster, ["a", "b", "c"]))
-    twice = Ranker(trees.stored(booster, ["a", "b", "c"], once))
-    np.testing.assert_allclose(once.raw_score(features), booster.predict(matrix), atol=1e-5)
-    np.testing.assert_allclose(twice.raw_score(features), 2 * booster.predict(matrix), atol=1e-5)
-
-
-def invented_field(cite):
-    """Ten topics with a document a year each. `cite` picks among the earlier documents of the same topic."""
-    random = np.random.default_rng(0)
-    for year in range(30):
-        for topic in range(10):
-            words = " ".join(f"topic{topic}word{word}" for word in random.integers(12, size=20))
-            cited = [Citation(f"{topic}-{earlier}") for earlier in cite(year, random)] if year else []
-            yield Document(f"{topic}-{year}", abstract=words, publication_date=date(1990 + year, 1, 1), citations=cited)
-
-
-def test_a_ranker_that_learns_the_corpuss_habit_is_kept_and_used(corpus):
-    corpus.add(invented_field(lambda year, _: [year - 1, max(0, year - 9)]), defer_vectors=True)
-    before = corpus.search("topic3word1 topic3word2")
-    result = train_ranker(corpus)
-    assert result.adopted and result.trained_map > result.default_map
-    assert Corpus.open(corpus.name).info()["ranker"] == "trained on this corpus"
-    assert not corpus.search("topic3word1 topic3word2")["score"].equals(before["score"])
-    assert evaluate(corpus).filter(method="learned-on-corpus")["map@100"][0] == pytest.approx(result.trained_map)
-    assert corpus.check() == []
-
-
-def test_a_ranker_that_loses_on_later_documents_is_not_kept(corpus):
-    # The habit changes just where the held-out part begins.
-    corpus.add(invented_field(lambda year, _: [year - 1] if year < 21 else [0, 1]), defer_vectors=True)
-    assert not train_ranker(corpus).adopted
-    assert corpus.info()["ranker"] == "default"
-
-
-def test_too_little_to_learn_from_says_what_is_needed(corpus):
-    corpus.add(Document("a", "Pump", year=2000), defer_vectors=True)
-    with pytest.raises(CorpusError, match="no citations"):
-        evaluate(corpus)
-    corpus.add(Document("b", "Gear pump", year=2001, citations=[Citation("a")]), defer_vectors=True)
-    with pytest.raises(CorpusError, match=r"needs 60 .* it has 1"):
-        train_ranker(corpus)

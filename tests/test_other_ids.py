@@ -73,3 +73,15 @@ def test_the_publications_of_an_application_are_one_family(corpus, tmp_path):
     add(corpus, tmp_path / "before.parquet")
     assert corpus.show(*both)["family_id"].to_list() == ["77", "77"]
     assert corpus.check() == []
+
+
+def test_an_unpublished_application_is_family_of_its_later_publication(corpus):
+    add(corpus, Document("application:US15123456", "Valve", filing_date="2016-09-01"))
+    add(corpus, Document("US20180000001A1", "Valve", other_ids=["application:US15123456"]))
+    assert len(corpus.search("valve")) == 1
+
+
+def test_a_second_source_changes_neither_a_docdb_family_nor_the_accents(corpus):
+    add(corpus, Document("EP1000000A1", "D\u00fcse", family_id="19768124", inventors=["M\u00fcller"]))
+    again = add(corpus, Document("EP1000000A1", "Du\u0308se", family_id="lens:1", inventors=["Mu\u0308ller"]))
+    assert again.unchanged == 1

@@ -296,3 +296,13 @@ def test_uncited_documents_keep_their_share_of_the_first_hundred(seed, size, sha
     assert uncited[np.argsort(-lifted)[:100]].sum() >= uncited[np.argsort(-text)[:100]].sum()
     assert sorted(lifted) == sorted(scores)
     assert np.array_equal(np.argsort(lifted[~uncited]), np.argsort(scores[~uncited]))
+
+
+def test_a_document_comes_before_the_classics_that_it_cites(demo):
+    with demo.store.read() as snapshot:
+        documents = pl.concat(snapshot.scan(["id", "title", "abstract", "family_id"])).drop_nulls("abstract")
+    first = demo.search_batch(documents.select("id", "title", "abstract"), top=1)
+    pairs = first.join(documents, left_on="query", right_on="id")
+    assert pairs.filter(
+        pl.col("query") != pl.col("id"), ~pl.col("family_id").eq_missing(pl.col("family_id_right"))
+    ).is_empty()

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from itertools import chain
@@ -15,13 +15,14 @@ from antecede import integrity, presenting, readers, writers
 from antecede.encoder import Model, Precision
 from antecede.errors import CorpusError, InputError, ModelError
 from antecede.ingest.changes import Summary, adding, removing
-from antecede.ingest.inputs import Source, batches
+from antecede.ingest.inputs import Added, Inputs, Source
+from antecede.ingest.switching import Switch, switch_model
 from antecede.ingest.vectors import encode_missing
 from antecede.progress import Progress, unwatched
 from antecede.search import lookup, ranker
 from antecede.search.engine import Engine, Ranking
 from antecede.search.filters import Filters
-from antecede.search.jobs import Report, search_batch, search_one
+from antecede.search.jobs import Marks, Report, search_batch, search_one
 from antecede.store import Changes, Snapshot, Store, store_at
 
 log = logging.getLogger(__name__)
@@ -48,22 +49,29 @@ class Corpus:
         self,
         *sources: Source,
         citations: Source | None = None,
+        columns: Mapping[str, str] | None = None,
+        classification: str | Sequence[str] | None = None,
         model: Location | None = None,
         precision: Precision | None = None,
         defer_vectors: bool = False,
-    ) -> Summary:
+    ) -> Added:
         """Store files, folders, Polars frames or `Document`s, then encode whatever lacks a vector.
 
         A document that is held already is merged. With no source, finish what an earlier `add` left.
+        `columns` names a table's headers, as `{"abstract": "Summary"}`; `classification` keeps only some classes.
         """
-        incoming = batches(sources, citations)
+        inputs = Inputs(columns, classification)
+        incoming = inputs.batches(sources, citations)
         chosen = self._model_for(model, precision)
         first = next(incoming, None)  # a file that cannot be read must not leave an empty corpus behind
         if first is None and not self.store.exists():
             raise CorpusError(f"there is no corpus at {self.name}, and no documents were given to create one")
         summary = Summary()
         with self.store.write() as writer:
-            self._check_model(writer.snapshot, chosen)  # another process may have created it meanwhile
+            # Another process may have created the corpus, or switched its model, meanwhile.
+            if model is None and precision is None and "model" in writer.snapshot.settings:
+                chosen = Model.of(writer.snapshot.settings)
+            self._check_model(writer.snapshot, chosen)
             writer.write(Changes(settings={"model": asdict(chosen)}))
             for batch in chain([first] if first else [], incoming):
                 changes, done = adding(writer.snapshot, batch)
@@ -80,7 +88,20 @@ class Corpus:
                 summary.encoded = encode_missing(self.store, chosen, self.progress)
             except ModelError as error:
                 raise ModelError(f"{error} (the text is stored and searchable; add again to encode it)") from error
-        return summary
+        return inputs.completed(summary)
+
+    def switch_model(self, model: Location | None = None, *, precision: Precision | None = None) -> Switch:
+        """Encode every document with another model or precision. Searches use the old one until that is done."""
+        from antecede.measures.models import METRIC_BLOBS
+
+        if model is None and precision is None:
+            raise InputError("name the model or the precision to switch to")
+        with self.store.read() as snapshot:
+            own = Model.of(snapshot.settings)
+        chosen = Model.find(own.name if model is None else str(model), precision or own.precision)
+        if model is None:
+            chosen = replace(own, precision=chosen.precision)
+        return switch_model(self.store, chosen, [ranker.BLOB, METRIC_BLOBS["vectors"]], self.progress)
 
     def remove(self, *ids: str) -> list[str]:
         """Delete documents and the citations they make, and return their stored ids. If one is unknown, none goes."""
@@ -147,6 +168,8 @@ class Corpus:
         ranking: Ranking = "learned",
         every_member: bool = False,
         any_date: bool = False,
+        relevant: Marks = None,
+        not_relevant: Marks = None,
         **filters: Unpack[Filters],
     ) -> pl.DataFrame:
         """Prior art for a text, a stored document (`like`) or a draft (`file`); with none, what passes the filters."""
@@ -155,6 +178,8 @@ class Corpus:
             "ranking": ranking,
             "every_member": every_member,
             "any_date": any_date,
+            "relevant": relevant,
+            "not_relevant": not_relevant,
         }
         return self.report(text, like=like, file=file, **options, **filters).hits
 
@@ -214,8 +239,8 @@ class Corpus:
     def _check_model(self, snapshot: Snapshot, asked: Model) -> None:
         if "model" in snapshot.settings:
             own = Model.of(snapshot.settings)
-            if (own.revision, own.precision) != (asked.revision, asked.precision):
+            if not own.encodes_like(asked):
                 raise ModelError(
                     f"{self.name} uses the model {own.name} in {own.precision}, not {asked.name} in {asked.precision}; "
-                    "vectors of two models cannot be mixed, so add to a new corpus"
+                    "vectors of two models cannot be mixed, so add to a new corpus, or switch this one"
                 )

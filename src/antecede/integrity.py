@@ -34,7 +34,7 @@ def faults(snapshot: Snapshot, progress: Progress) -> Iterator[str]:
     yield from snapshot.faults()
     if ranker := snapshot.blob(BLOB):
         try:
-            Ranker(ranker)
+            Ranker.read(ranker)
         except ModelError as error:
             yield str(error)
 

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from antecede.cli import corpus, demo, evaluate, models, search, switch, sync
+from antecede.cli import corpus, demo, encode, evaluate, search, switch, sync, train
 
 app = typer.Typer(
     name="antecede",
-    help="Find what came before an invention, among patents and papers. Nothing leaves this machine.",
+    help="Find what came before an invention, among patents and papers. No draft leaves this machine.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # a traceback must not print variables, which hold drafts
@@ -42,8 +42,8 @@ for command in (
     corpus.export,
     corpus.check,
     switch.switch,
-    models.encode,
+    encode.encode,
     evaluate.evaluate,
-    models.train,
+    train.train,
 ):
     app.command()(command)

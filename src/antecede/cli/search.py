@@ -35,6 +35,8 @@ def search(
     inventor: Annotated[Values, Option(metavar="NAME", help="Words of an inventor's or author's name.")] = None,
     must: Annotated[Values, Option(metavar="PHRASE", help="A phrase that hits contain; it may end in *.")] = None,
     without: Annotated[Values, Option(metavar="PHRASE", help="A phrase that hits lack; it may end in *.")] = None,
+    relevant: Annotated[Values, Option(metavar="ID", help="Refine the search toward this document.")] = None,
+    not_relevant: Annotated[Values, Option(metavar="ID", help="Leave this out, and refine away from it.")] = None,
     ranking: Annotated[str, Option(metavar="learned|vector|keyword")] = "learned",
     every_member: Annotated[bool, Option("--every-member", help="List each member of a family.")] = False,
     format: FormatOption = Format.table,
@@ -60,7 +62,7 @@ def search(
         "must": must,
         "without": without,
     }
-    if batch and (text or like or file):
+    if batch and (text or like or file or relevant or not_relevant):
         raise InputError("--batch takes its queries from the table; give no other query")
     with opened(corpus, output) as source:
         if batch:
@@ -68,7 +70,8 @@ def search(
             if before:
                 note(f"Cut-off: published before {before}")
         else:
-            report = source.report(" ".join(text) if text else None, like=like, file=file, any_date=any_date, **options)
+            options |= {"any_date": any_date, "relevant": relevant, "not_relevant": not_relevant}
+            report = source.report(" ".join(text) if text else None, like=like, file=file, **options)
             present(report, format, output)
             count = len(report.hits)
     if not count:

@@ -70,7 +70,7 @@ def _searched(trial: Trial, task: Task, history: History) -> dict[str, pl.DataFr
     queries = as_queries(trial.snapshot, task.queries, trial.encoded)
     cited = history.links.filter(pl.col("source_dated") < task.cut, pl.col("target_dated") < task.cut)["target"]
     chosen = searches(trial)
-    if (trained_before := trial.engine.ranker.trained_before) and trained_before > task.cut:
+    if (trained_before := trial.ranker.trained_before) and trained_before > task.cut:
         log.warning("the corpus's own ranker is left out: it was trained on some of the queries")
         del chosen[OWN_RANKER]
     with corpus_before(trial.snapshot, task.cut) as earlier:

@@ -47,8 +47,8 @@ def searches(trial: Trial) -> dict[str, Search]:
         found["vector"] = Search("vector", words=False, citations=False)
         found["hybrid"] = Search(runs.text_alone, citations=False)
     found["learned"] = Search(default_ranker().score)
-    if trial.engine.ranker.trained_before:
-        found[OWN_RANKER] = Search(trial.engine.ranker.score)
+    if trial.ranker.trained_before:
+        found[OWN_RANKER] = Search(trial.ranker.score)
     return found
 
 

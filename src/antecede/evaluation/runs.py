@@ -11,9 +11,10 @@ from antecede.ingest.derive import ENCODED_COLUMNS, SUMMARY, TITLE
 from antecede.progress import Progress, unwatched
 from antecede.search.candidates import Scope
 from antecede.search.engine import PASSAGES_PER_CHUNK, Engine, Ranking, Scorer
-from antecede.search.evidence import Floats
-from antecede.search.features import Features
+from antecede.search.evidence import Evidence
+from antecede.search.features import features
 from antecede.search.query import Query, chunks
+from antecede.search.vectors import Floats
 from antecede.store import Snapshot, Where
 
 
@@ -33,9 +34,9 @@ def engine_run(
     return pl.concat(parts)
 
 
-def text_alone(features: Features) -> Floats:
+def text_alone(evidence: Evidence) -> Floats:
     """Encoder and BM25 blended, with nothing learned."""
-    return features["text"]
+    return features(evidence)["text"]
 
 
 def bm25_run(snapshot: Snapshot, queries: Sequence[Query]) -> pl.DataFrame:

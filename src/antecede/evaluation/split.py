@@ -10,7 +10,7 @@ import polars as pl
 from antecede.errors import CorpusError
 from antecede.ingest.derive import ENCODED_COLUMNS, SUMMARY, TITLE
 from antecede.search.query import Query
-from antecede.store import Changes, Snapshot, Where, schema, store_at
+from antecede.store import Changes, Snapshot, Store, Where, schema, store_at
 
 EARLIER_SHARE = 0.7
 MAX_QUERIES = 2_000
@@ -18,10 +18,10 @@ ROWS_PER_WRITE = 50_000
 
 
 class History:
-    """Who cited whom inside a corpus, and when each appeared."""
+    """Who cited whom inside a corpus, and when each appeared. Cuts are made among citing documents dated `after`."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, after: date | None = None) -> None:
+        self._snapshot, self._after = snapshot, after or date.min
         # Only a hash of the abstract is kept, to find repeats.
         columns = ["id", "dated", "digest", *ENCODED_COLUMNS]
         documents = (
@@ -42,7 +42,8 @@ class History:
             raise CorpusError(f"this needs documents that cite earlier ones, and the corpus has no {lack}")
 
     def citing_dates(self, before: date = date.max) -> pl.Series:
-        return self.links.filter(pl.col("source_dated") < before).unique("source")["source_dated"].sort()
+        between = pl.col("source_dated").is_between(self._after, before, "none")
+        return self.links.filter(between).unique("source")["source_dated"].sort()
 
     def cut(self, before: date = date.max) -> date:
         """The date before which 70% of the citing documents fall."""
@@ -89,10 +90,15 @@ def fully_encoded(snapshot: Snapshot) -> bool:
 @contextmanager
 def corpus_before(snapshot: Snapshot, cut: date) -> Iterator[Snapshot]:
     """A temporary copy that holds nothing later, so that not even word statistics can leak."""
-    with (
-        tempfile.TemporaryDirectory(prefix="antecede-", ignore_cleanup_errors=True) as folder,
-        store_at(folder).write() as writer,
-    ):
+    with tempfile.TemporaryDirectory(prefix="antecede-", ignore_cleanup_errors=True) as folder:
+        store = store_at(folder)
+        copy_before(snapshot, cut, store)
+        with store.read() as earlier:
+            yield earlier
+
+
+def copy_before(snapshot: Snapshot, cut: date, store: Store) -> None:
+    with store.write() as writer:
         for rows in _regrouped(snapshot.scan(schema.DOCUMENTS.names(), Where(dated_before=cut))):
             vectors = snapshot.vectors("id", rows["id"]).join(rows.select("id", "digest"), "id")
             writer.write(Changes(rows, vectors=vectors if len(vectors) else None))
@@ -102,7 +108,6 @@ def corpus_before(snapshot: Snapshot, cut: date) -> Iterator[Snapshot]:
             writer.write(Changes(citations=rows.with_columns(pl.when(pl.col("target").is_in(held)).then("target"))))
         writer.write(Changes(settings=snapshot.settings))
         writer.optimise()
-        yield writer.snapshot
 
 
 def _regrouped(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

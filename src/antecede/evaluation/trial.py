@@ -17,6 +17,7 @@ from antecede.evaluation.split import fully_encoded
 from antecede.measures import Measure
 from antecede.progress import Progress
 from antecede.search.engine import Engine
+from antecede.search.ranker import Ranker
 from antecede.store import Snapshot
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,11 @@ class Trial:
     @property
     def snapshot(self) -> Snapshot:
         return self.engine.snapshot
+
+    @property
+    def ranker(self) -> Ranker:
+        """The corpus's ranker, as it was before it learned from the latest documents."""
+        return self.engine.ranker.earlier or self.engine.ranker
 
     @cached_property
     def graph(self) -> CitationGraph:
@@ -90,7 +96,7 @@ class Trial:
         """For each method, how many queries are undated or date from before the end of its training. Says so, too."""
         names = list(methods)
         encoder_end = trained_until(Model.of(self.snapshot.settings)) if self.snapshot.counts.vectors else None
-        ranker_cut = self.engine.ranker.trained_before if OWN_RANKER in names else None
+        ranker_cut = self.ranker.trained_before if OWN_RANKER in names else None
         trainings = (
             ("the tuned encoder", encoder_end, _ON_VECTORS),
             ("the corpus's own ranker", ranker_cut and ranker_cut - timedelta(days=1), (OWN_RANKER,)),

@@ -4,6 +4,7 @@ import polars as pl
 
 from antecede.documents.ids import APPLICATION
 from antecede.documents.records import BORROWED_COLUMNS
+from antecede.ingest.same_papers import NAMES
 from antecede.store import Snapshot, schema
 
 OFFICE_ORDER = ("WO", "US", "GB", "CA", "AU", "DE", "CN", "TW", "KR", "FR", "JP")
@@ -14,7 +15,7 @@ def with_application_families(snapshot: Snapshot, records: pl.DataFrame) -> tupl
 
     Gives `records` with theirs, and the other stored publications whose family changes by this.
     """
-    application = pl.col("other_ids").list.filter(pl.element().str.starts_with(APPLICATION)).list.first()
+    application = NAMES.list.filter(pl.element().str.starts_with(APPLICATION)).list.first()
     stored = snapshot.get("other_ids", records.select(application).to_series(), schema.GIVEN.names())
     stored = stored.join(records, "id", "anti")
     real = pl.when(pl.col("family_id").ne_missing(application)).then("family_id")
@@ -28,7 +29,7 @@ def with_borrowed_text(members: pl.DataFrame) -> pl.DataFrame:
     members = members.drop(BORROWED_COLUMNS, strict=False)
     english = (
         members.filter(pl.col("family_id").is_not_null() & pl.col("family_id").is_duplicated())
-        .select("id", "family_id", "office", "title", "abstract", english=_is_english())
+        .select("id", "family_id", "office", "title", "abstract", english=is_english())
         .with_columns(
             title=pl.when("english").then("title"),
             abstract=pl.when("english").then("abstract"),
@@ -51,7 +52,7 @@ def with_borrowed_text(members: pl.DataFrame) -> pl.DataFrame:
     return members.join(loans, "id", "left", maintain_order="left")
 
 
-def _is_english() -> pl.Expr:
+def is_english() -> pl.Expr:
     """By the record's language. Without one: Latin letters and, in a long text, some of English's commonest words."""
     text = pl.coalesce("abstract", "title")
     latin = text.str.count_matches("[A-Za-z]") * 2 > text.str.count_matches(r"\p{L}")

@@ -1,15 +1,16 @@
 """Adding again merges: which records are one document, and what they say together."""
 
+from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
 import polars as pl
 
 from antecede.documents.ids import APPLICATION, fuller_key, identities
-from antecede.documents.records import DOCUMENT_SCHEMA, EVENTS, LIST_COLUMNS, event_date
+from antecede.documents.records import DOCUMENT_SCHEMA, EVENTS, LIST_COLUMNS, TEXT_COLUMNS, event_date
 from antecede.ingest import extras
 from antecede.ingest.derive import completed
-from antecede.ingest.same_papers import leading_keys
+from antecede.ingest.same_papers import NAMES, leading_keys
 from antecede.store import schema
 
 Row = dict[str, Any]
@@ -23,11 +24,19 @@ def tidied(documents: pl.DataFrame) -> pl.DataFrame:
         texts.replace("", None),
         *(pl.when(pl.col(name).list.len() > 0).then(name) for name in LIST_COLUMNS),
     ).with_columns(pl.col("office").str.to_uppercase())
-    documents = documents.with_columns(identities(documents["id"]))
+    documents = documents.with_columns(*identities(documents["id"]), *_composed(documents))
     # An exported family that only stood in for an unknown one must not replace a real one.
-    stand_in = pl.col("family_id").is_in(pl.col("other_ids")) & pl.col("family_id").str.starts_with(APPLICATION)
+    stand_in = pl.col("family_id").is_in(NAMES) & pl.col("family_id").str.starts_with(APPLICATION)
     documents = documents.with_columns(pl.when(~stand_in.fill_null(False)).then("family_id"), _other_keys(documents))
     return documents.select(schema.GIVEN.names())
+
+
+def _composed(documents: pl.DataFrame) -> Iterator[pl.Series]:
+    """Text that macOS has written with its accents apart, as everybody else writes it."""
+    for name in (*TEXT_COLUMNS, "organisations", "inventors", "authors"):
+        column, is_text = documents[name], name in TEXT_COLUMNS
+        if (column if is_text else column.list.join("")).str.contains(r"[\u0300-\u036f\u3099\u309a]").any():
+            yield column.str.normalize("NFC") if is_text else column.list.eval(pl.element().str.normalize("NFC"))
 
 
 def _other_keys(documents: pl.DataFrame) -> pl.Series:
@@ -70,6 +79,8 @@ def _updated(old: Row, new: Row) -> Row:
     for name in LIST_COLUMNS:
         if old[name] and set(row[name]) < set(old[name]):
             row[name] = old[name]
+    if old["family_id"] and old["family_id"].isdigit() and row["family_id"].startswith("lens:"):
+        row["family_id"] = old["family_id"]  # DOCDB's, which more sources share
     for event in EVENTS:
         period = f"{event}_period"
         if row[f"{event}_date"]:

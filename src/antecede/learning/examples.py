@@ -1,6 +1,6 @@
 """Training queries: each sees only the documents and citations that were older than itself."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from antecede.encoder import Encoder, Model, load_encoder
 from antecede.evaluation.split import History, as_queries, fully_encoded
-from antecede.progress import Progress
+from antecede.learning.ranking_metric import fit_metric
 from antecede.search.candidates import Scope
 from antecede.search.engine import PASSAGES_PER_CHUNK, Engine
 from antecede.search.features import Features, features
@@ -20,7 +20,7 @@ from antecede.search.query import Query, make_queries
 from antecede.store import Where
 
 PERIODS = 12
-MAX_QUERIES = 2_400
+QUERIES_PER_PERIOD = 200
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,6 @@ class Scenario:
     dates: bool = True
     citing_share: float = 1.0
     title_only: bool = False
-    twin: bool = False
-    """The corpus already holds the query's invention, in more words. That document must come first."""
 
 
 SCENARIOS = (
@@ -46,56 +44,51 @@ SCENARIOS = (
     Scenario(0.15, dates=False, citing_share=0),
     Scenario(0.15, vectors=False, citing_share=0),
     Scenario(0.2, title_only=True),
-    Scenario(0.15, twin=True),
-    Scenario(0.05, twin=True, vectors=False),
 )
 
 
 class Example(NamedTuple):
     features: Features
-    grades: NDArray[np.int8]
+    cited: NDArray[np.bool_]
+    relevant: int
+    """How many documents it should find, candidates or not."""
+    start: date
+    """It saw only what was older than this."""
 
 
-def examples(engine: Engine, history: History, before: date, progress: Progress) -> list[Example]:
-    """Every scenario for the documents dated before `before` that cite earlier ones."""
-    snapshot, random = engine.snapshot, np.random.default_rng(0)
-    encoder = load_encoder(Model.of(snapshot.settings)) if fully_encoded(snapshot) else None
+def periods(history: History, before: date) -> list[tuple[date, date]]:
+    """Spans with equal shares of the citing documents. The first is left out: it has nothing to search."""
     dates = history.citing_dates(before)
     starts = sorted({dates[len(dates) * n // PERIODS] for n in range(1, PERIODS)}) if len(dates) else []
-    found: list[Example] = []
-    for number, (start, end) in enumerate(pairwise([*starts, before])):
-        progress("Gathering examples", number, len(starts))
-        documents = history.queries(start, end, MAX_QUERIES // PERIODS)
-        for scenario in SCENARIOS:
-            chosen = documents.filter(random.random(len(documents)) < scenario.share)
-            known = Where(dated_before=end if scenario.twin else start)
-            scope = Scope((known,), known=known, citing_share=scenario.citing_share, use_dates=scenario.dates)
-            for part in chosen.iter_slices(PASSAGES_PER_CHUNK):
-                queries = _asked(engine, part, scenario, encoder if scenario.vectors else None, random)
-                found += _graded(engine, part, queries, scope)
-    progress("Gathering examples", len(starts), len(starts))
-    return found
+    return list(pairwise([*starts, before]))
 
 
-def _asked(
+def examples(
     engine: Engine,
-    documents: pl.DataFrame,
-    scenario: Scenario,
-    encoder: Encoder | None,
-    random: np.random.Generator,
-) -> list[Query]:
+    history: History,
+    period: tuple[date, date],
+    with_metric: bool = False,
+    seed: int = 0,
+) -> Iterator[Example]:
+    """Every scenario for the documents of a period that cite earlier ones."""
+    (start, end), snapshot = period, engine.snapshot
+    random = np.random.default_rng([seed, start.toordinal()])
+    encoder = load_encoder(Model.of(snapshot.settings)) if fully_encoded(snapshot) else None
+    # A metric fits the citations that it was fitted to too well, so each period has its own, from earlier ones.
+    metric = fit_metric(engine, history, start) if with_metric and encoder else None
+    documents = history.queries(start, end, QUERIES_PER_PERIOD)
+    known = Where(dated_before=start)
+    for scenario in SCENARIOS:
+        chosen = documents.filter(random.random(len(documents)) < scenario.share)
+        scope = Scope((known,), known=known, citing_share=scenario.citing_share, use_dates=scenario.dates)
+        for part in chosen.iter_slices(PASSAGES_PER_CHUNK):
+            _, views = engine.evidence(_asked(engine, part, scenario, encoder if scenario.vectors else None), scope)
+            for evidence, relevant in zip(views, part["relevant"].to_list(), strict=True):
+                if len(ids := evidence.pool.documents["id"].gather(evidence.candidates)):
+                    yield Example(features(evidence, metric), ids.is_in(relevant).to_numpy(), len(relevant), start)
+
+
+def _asked(engine: Engine, documents: pl.DataFrame, scenario: Scenario, encoder: Encoder | None) -> list[Query]:
     if scenario.title_only:
         return make_queries([(None, text) for text in documents["title"].fill_null(documents["abstract"])], encoder)
-    if scenario.twin:
-        texts = documents["abstract"].fill_null(documents["title"])
-        return make_queries([(None, text[: int(len(text) * random.uniform(0.3, 1)) + 20]) for text in texts], encoder)
     return as_queries(engine.snapshot, documents, encoder is not None)
-
-
-def _graded(engine: Engine, documents: pl.DataFrame, queries: Sequence[Query], scope: Scope) -> Iterator[Example]:
-    _, views = engine.evidence(queries, scope)
-    for evidence, (name, relevant) in zip(views, documents.select("id", "relevant").iter_rows(), strict=True):
-        ids = evidence.pool.documents["id"].gather(evidence.candidates)
-        grades = (ids.is_in(relevant).cast(pl.Int8) + 4 * (ids == name).cast(pl.Int8)).to_numpy()
-        if grades.any():
-            yield Example(features(evidence), grades)

@@ -1,4 +1,4 @@
-"""Topics and OASIS stand on libraries that are too large for the default install."""
+"""Topics, OASIS and plots stand on libraries that are too large for the default install."""
 
 from importlib.util import find_spec
 
@@ -8,6 +8,6 @@ from antecede.errors import ModelError
 def require(*modules: str) -> None:
     if missing := [name for name in modules if not find_spec(name)]:
         raise ModelError(
-            f"topics and learned metrics need the topics extra, for {', '.join(missing)}: "
+            f"topics, learned metrics and plots need the topics extra, for {', '.join(missing)}: "
             "in Antecede's folder, run pip install '.[topics]'"
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from antecede.ingest.derive import SUMMARY, TITLE
-from antecede.ingest.families import _is_english
+from antecede.ingest.families import is_english
 from antecede.store import Snapshot
 
 DOCUMENTS_PER_READ = 10_000
@@ -18,7 +18,7 @@ def prose(texts: pl.DataFrame) -> pl.DataFrame:
     if "language" not in texts.columns:
         texts = texts.with_columns(language=pl.lit(None, pl.String))
     text = pl.concat_str("title", "abstract", separator=". ", ignore_nulls=True)
-    return texts.with_columns(text=text, english=_is_english())
+    return texts.with_columns(text=text, english=is_english())
 
 
 def stored_prose(snapshot: Snapshot, ids: pl.Series) -> Iterator[pl.DataFrame]:

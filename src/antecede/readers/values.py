@@ -109,7 +109,7 @@ def when(value: Any) -> PartialDate | None:
     """A date in any spelling that leaves no doubt which number is the day."""
     if not (written := text(value)):
         return None
-    readings = {dates._attempt(written, day_first) for day_first in (True, False)}
+    readings = {dates.attempt(written, day_first) for day_first in (True, False)}
     possible = [reading for reading in readings if not isinstance(reading, str)]
     if len(possible) == 1:
         return possible[0]

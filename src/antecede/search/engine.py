@@ -8,21 +8,20 @@ import numpy as np
 import polars as pl
 
 from antecede.search.candidates import Candidates, Scope, find_candidates
-from antecede.search.evidence import DOCUMENT_COLUMNS, Evidence, Floats, gather
-from antecede.search.features import Features, features
+from antecede.search.evidence import DOCUMENT_COLUMNS, Evidence, gather
 from antecede.search.query import Query
 from antecede.search.ranker import BLOB, Ranker, default_ranker
+from antecede.search.space import Space
+from antecede.search.vectors import Floats
 from antecede.search.words import Rarity
 from antecede.store import Snapshot
 
 Ranking = Literal["learned", "vector", "keyword"]
-Scorer = Callable[[Features], Floats]
+Scorer = Callable[[Evidence], Floats]
 RANKINGS = ("learned", "vector", "keyword")
 
 PASSAGES_PER_CHUNK = 64
 SAMPLE = 2_000
-# The mean of a few vectors is mostly those vectors, so it is drawn toward zero as if this many more were there.
-CENTRE_SHRINKAGE = 5
 
 
 class Ranked(NamedTuple):
@@ -40,7 +39,7 @@ class Engine:
     @cached_property
     def ranker(self) -> Ranker:
         own = self.snapshot.blob(BLOB)
-        return Ranker(own) if own else default_ranker()
+        return Ranker.read(own) if own else default_ranker()
 
     @cached_property
     def rarity(self) -> Rarity:
@@ -48,17 +47,16 @@ class Engine:
         return Rarity([f"{title or ''} {abstract or ''}" for title, abstract in sample.iter_rows()])
 
     @cached_property
-    def centre(self) -> Floats:
+    def space(self) -> Space:
         # Sample more widely while only some documents have their vector.
         counts = self.snapshot.counts
         ids = self.snapshot.sample(SAMPLE * counts.with_text // counts.vectors, ["id"])["id"]
-        vectors = self.snapshot.vectors("id", ids).sort("id")["vector"].to_numpy()
-        return np.asarray(vectors.sum(axis=0) / (len(vectors) + CENTRE_SHRINKAGE), np.float32)
+        return Space(self.snapshot.vectors("id", ids).sort("id")["vector"].to_numpy())
 
     def evidence(self, queries: Sequence[Query], scope: Scope) -> tuple[Candidates, Iterator[Evidence]]:
         candidates = find_candidates(self.snapshot, queries, scope)
-        centre = None if queries[0].vectors is None else self.centre
-        return candidates, gather(self.snapshot, queries, candidates, scope, centre)
+        space = None if queries[0].vectors is None else self.space
+        return candidates, gather(self.snapshot, queries, candidates, scope, space)
 
     def rank(self, queries: Sequence[Query], scope: Scope, ranking: Ranking | Scorer) -> Ranked:
         """Score the candidates of a chunk of queries."""
@@ -82,4 +80,4 @@ class Engine:
             return evidence.cosine
         if ranking == "keyword":
             return evidence.bm25[evidence.candidates]
-        return (ranking if callable(ranking) else self.ranker.score)(features(evidence))
+        return (ranking if callable(ranking) else self.ranker.score)(evidence)

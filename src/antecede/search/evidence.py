@@ -11,10 +11,9 @@ from scipy import sparse
 from antecede.search import timing
 from antecede.search.candidates import Candidates, Scope, best_passage_leads
 from antecede.search.query import Query
+from antecede.search.space import Space
+from antecede.search.vectors import Floats, Rows
 from antecede.store import Snapshot
-
-Floats = NDArray[np.float32]
-Rows = NDArray[np.integer]
 
 DOCUMENT_COLUMNS = ("id", "family_id", "borrowed_from", "dated", *timing.COLUMNS)
 DAYS_PER_YEAR = 365.25
@@ -30,11 +29,11 @@ class Pool:
     """NaN where unknown."""
     vectors: Floats
     centred: Floats
-    """Unit vectors about the corpus's mean, which tell documents of one field apart. Zero where missing."""
+    shape: Floats
+    """These two are as `Space` gives them, and zero where a vector is missing."""
     has_vector: NDArray[np.bool_]
     cited_by: sparse.csr_array
     """Citations within the pool."""
-    cites: sparse.csr_array
     times_cited: Floats
     """By any document, as are the next two."""
     last_cited: Floats
@@ -53,17 +52,17 @@ class Evidence:
     near: Rows
     bm25: Floats
     """For every row of the pool; zero past the end of the index's answer."""
-    closeness: Floats | None
-    """Centred cosine, for every row of the pool."""
+    passages: Floats | None
+    """The query's centred vectors."""
     cosine: Floats
     """Plain cosine, for the candidates; NaN where missing."""
 
 
 def gather(
-    snapshot: Snapshot, queries: Sequence[Query], candidates: Candidates, scope: Scope, centre: Floats | None
+    snapshot: Snapshot, queries: Sequence[Query], candidates: Candidates, scope: Scope, space: Space | None
 ) -> Iterator[Evidence]:
-    """`centre` is the corpus's mean vector, or None if the queries have no vectors."""
-    pool = _pool(snapshot, candidates, scope, centre)
+    """`space` is None if the queries have no vectors."""
+    pool = _pool(snapshot, candidates, scope, space)
     rows = pool.documents.select("id").with_row_index("row")
 
     def per_query(frame: pl.DataFrame, *columns: str) -> Iterator[list[np.ndarray]]:
@@ -79,43 +78,34 @@ def gather(
     for query, (found, by_text), (near,), (matched, scores) in zip(queries, *lists, strict=True):
         bm25 = np.zeros(len(rows), np.float32)
         bm25[matched] = scores
-        closeness, cosine = None, np.full(len(found), np.nan, np.float32)
-        if query.vectors is not None and centre is not None:
-            needed = np.unique(np.concatenate([found, near]))
-            closeness = np.zeros(len(rows), np.float32)
-            closeness[needed] = _over_passages(pool.centred[needed], unit(query.vectors - centre))
-            cosine = np.where(pool.has_vector[found], _over_passages(pool.vectors[found], query.vectors), np.nan)
-        yield Evidence(pool, found, by_text, near, bm25, closeness, cosine)
+        passages, cosine = None, np.full(len(found), np.nan, np.float32)
+        if query.vectors is not None and space:
+            passages = space.centred(query.vectors)
+            cosine = np.where(pool.has_vector[found], over_passages(pool.vectors[found], query.vectors), np.nan)
+        yield Evidence(pool, found, by_text, near, bm25, passages, cosine)
 
 
-def unit(vectors: Floats) -> Floats:
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
-    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
-
-
-def _over_passages(documents: Floats, passages: Floats) -> Floats:
+def over_passages(documents: Floats, passages: Floats) -> Floats:
     # Not BLAS, whose last digit depends on a row's place, and so on the rest of the batch.
     scores = np.einsum("di,pi->dp", documents, passages)
     return np.asarray(best_passage_leads(scores.max(axis=1), scores.mean(axis=1)), np.float32)
 
 
-def _pool(snapshot: Snapshot, candidates: Candidates, scope: Scope, centre: Floats | None) -> Pool:
+def _pool(snapshot: Snapshot, candidates: Candidates, scope: Scope, space: Space | None) -> Pool:
     found = candidates.found["id"].unique()
     links = snapshot.citations("target", found if scope.citing_share else [], ["source", "target", "source_dated"])
     links = scope.visible(links).unique(["source", "target"])
-    documents = pl.concat([snapshot.get("id", found, DOCUMENT_COLUMNS), candidates.near.select("id")], how="diagonal")
-    documents = documents.unique("id", keep="first").sort("id")
+    documents = snapshot.get("id", pl.concat([found, candidates.near["id"]]), DOCUMENT_COLUMNS).sort("id")
     if not scope.use_dates:
         unknown = pl.lit(None, pl.Date)
         links, documents = links.with_columns(source_dated=unknown), documents.with_columns(dated=unknown)
     ids, size = documents["id"], len(documents)
 
-    vectors = np.zeros((size, 1 if centre is None else len(centre)), np.float32)
+    vectors = np.zeros((size, len(space.centre) if space else 1), np.float32)
     has_vector = np.zeros(size, bool)
-    if centre is not None and len(stored := snapshot.vectors("id", ids)):
+    if space and len(stored := snapshot.vectors("id", ids)):
         places = ids.search_sorted(stored["id"]).to_numpy()
         vectors[places], has_vector[places] = stored["vector"].to_numpy(), True
-    centred = vectors if centre is None else unit(vectors - centre) * has_vector[:, None]
 
     inside = links.filter(pl.col("source").is_in(ids.implode()))
     ends = tuple(ids.search_sorted(inside[end]).to_numpy() for end in ("target", "source"))
@@ -125,10 +115,10 @@ def _pool(snapshot: Snapshot, candidates: Candidates, scope: Scope, centre: Floa
         documents=documents,
         years=documents.select(_years("dated")).to_series().to_numpy(),
         vectors=vectors,
-        centred=centred,
+        centred=(space.centred(vectors) if space else vectors) * has_vector[:, None],
+        shape=(space.shape(vectors) if space else np.zeros((size, 2), np.float32)) * has_vector[:, None],
         has_vector=has_vector,
         cited_by=cited_by,
-        cites=cited_by.T.tocsr(),
         times_cited=popularity["times"].fill_null(0).to_numpy(),
         last_cited=popularity["last"].to_numpy(),
         cited_lately=popularity["lately"].fill_null(0).to_numpy(),

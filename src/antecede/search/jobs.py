@@ -1,7 +1,7 @@
 """The searches that users ask for: a text, a stored document, a table of queries, or filters alone."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
@@ -11,7 +11,7 @@ from antecede.encoder import Encoder, Model, load_encoder
 from antecede.errors import CorpusError, InputError
 from antecede.ingest.derive import SUMMARY, TITLE
 from antecede.progress import Progress
-from antecede.search import lookup, timing
+from antecede.search import feedback, lookup, timing
 from antecede.search.engine import Engine, Ranking
 from antecede.search.filters import Filters, day, parse_filters
 from antecede.search.hits import HIT_SCHEMA, MISSING_SCHEMA
@@ -20,6 +20,8 @@ from antecede.search.request import Request, answer, listing
 from antecede.store import EVERYTHING, Cutoff, Snapshot, schema
 
 log = logging.getLogger(__name__)
+
+Marks = str | Sequence[str] | None
 
 QUERIES_PER_ROUND = 256
 # With fewer, the nearest vectors are only the best of an arbitrary few, and mislead the ranker.
@@ -35,8 +37,19 @@ class Report:
     """What the closest documents cite and the corpus does not hold."""
 
 
-def search_one(engine: Engine, text: str | None, like: str | None, any_date: bool = False, **options: Any) -> Report:
+def search_one(
+    engine: Engine,
+    text: str | None,
+    like: str | None,
+    any_date: bool = False,
+    relevant: Marks = None,
+    not_relevant: Marks = None,
+    **options: Any,
+) -> Report:
     snapshot, request = engine.snapshot, _request(**options)
+    wanted, unwanted = _marked(snapshot, relevant, not_relevant)
+    if text is None and like is None and wanted:
+        text = " ".join(feedback.marked_texts(engine, wanted))
     stated = str(request.cutoff.first) if request.cutoff else None
     if like is not None:
         document = snapshot.get("id", lookup.resolve(snapshot, [like]), schema.DOCUMENTS.names())
@@ -51,12 +64,32 @@ def search_one(engine: Engine, text: str | None, like: str | None, any_date: boo
     elif text is not None:
         check_text(text)
         [query] = make_queries([(None, text)], _encoder(snapshot, request.ranking))
+    elif unwanted:
+        raise InputError("documents that are not relevant refine a query: give a text, a document or a relevant one")
     elif request.cutoff or request.where != EVERYTHING:
         return Report(listing(snapshot, request).drop("query"), stated)
     else:
         raise InputError("the query is empty: give a text, a stored document, a file or a filter")
-    [found] = answer(engine, [query], request)
+    request = replace(request, hidden=(*request.hidden, *_dismissed(snapshot, wanted, unwanted, request.every_member)))
+    [found] = answer(engine, [feedback.refined(engine, query, wanted, unwanted)], request)
     return Report(found.hits.drop("query"), stated, found.missing)
+
+
+def _marked(snapshot: Snapshot, *marks: Marks) -> tuple[list[str], list[str]]:
+    wanted, unwanted = (
+        lookup.resolve(snapshot, [ids] if isinstance(ids, str) else ids) if ids else [] for ids in marks
+    )
+    if both := set(wanted) & set(unwanted):
+        raise InputError(f"{min(both)} is marked both as relevant and as not relevant")
+    return wanted, unwanted
+
+
+def _dismissed(snapshot: Snapshot, wanted: list[str], unwanted: list[str], every_member: bool) -> set[str]:
+    """A hit stands for its family, so another member must not take its place."""
+    if every_member or not unwanted:
+        return set(unwanted)
+    documents = snapshot.get("id", unwanted, ["id", "number", "family_id"]).iter_rows(named=True)
+    return {name for document in documents for name in lookup.own_family(snapshot, document)} - set(wanted)
 
 
 def search_batch(engine: Engine, table: pl.DataFrame, progress: Progress, **options: Any) -> Iterator[pl.DataFrame]:

@@ -25,13 +25,16 @@ class Query:
     passages: Sequence[str]
     vectors: NDArray[np.float32] | None = None
     """A row for each passage; None to search by words and citations alone."""
+    added_words: str = ""
+    """From documents that the user marked as relevant."""
 
     def keywords(self) -> Sequence[str]:
         """What BM25 gets of each passage. It counts every repeat, so boilerplate would drown the other passages."""
-        return self.passages if len(self.passages) == 1 else [_with_few_repeats(passage) for passage in self.passages]
+        own = self.passages if len(self.passages) == 1 else map(_with_few_repeats, self.passages)
+        return [f"{words} {self.added_words}" for words in own]
 
     def without_vectors(self) -> "Query":
-        return Query(self.passages)
+        return replace(self, vectors=None)
 
 
 def make_queries(texts: Sequence[tuple[str | None, str | None]], encoder: Encoder | None) -> list[Query]:

@@ -45,7 +45,7 @@ class DayOrder:
             return
         text = as_text(column)
         for value in text.filter(text.str.contains(_YEAR_LAST)).unique(maintain_order=True):
-            as_day_first, as_month_first = _attempt(value, True), _attempt(value, False)
+            as_day_first, as_month_first = attempt(value, True), attempt(value, False)
             if isinstance(as_day_first, str) != isinstance(as_month_first, str):
                 if isinstance(as_month_first, str):
                     self.day_first = self.day_first or value
@@ -90,7 +90,7 @@ def as_years(column: pl.Series) -> pl.DataFrame:
 
 
 def _row(text: str, header: str, day_first: bool) -> tuple[object, ...]:
-    when = _attempt(text, day_first)
+    when = attempt(text, day_first)
     if isinstance(when, str):
         return text, None, None, None, f"{header} {quoted(text)} {when}"
     if when is None:
@@ -99,7 +99,7 @@ def _row(text: str, header: str, day_first: bool) -> tuple[object, ...]:
 
 
 @lru_cache(maxsize=2**16)
-def _attempt(text: str, day_first: bool) -> PartialDate | str | None:
+def attempt(text: str, day_first: bool) -> PartialDate | str | None:
     """The date, None if it is marked as unknown, or what is wrong with it."""
     text = _WEEKDAY.sub("", _TIME.sub("", text[:100]).lower()).lstrip("'")
     if _UNKNOWN.fullmatch(text):
