@@ -97,7 +97,7 @@ def _standing_out(text: Floats) -> Floats:
     """
     # Among n standard scores, none can be above the root of n.
     bar = min(STANDS_OUT_FROM, 0.6 * len(text) ** 0.5, float(np.sort(text)[-2:][0]) + CLEAR_LEAD)
-    return STANDING_OUT_WEIGHT * (text - bar).clip(0)
+    return np.asarray(STANDING_OUT_WEIGHT * (text - bar).clip(0), np.float32)
 
 
 @cache
