@@ -1,4 +1,4 @@
-"""Ranking quality under the cut-off protocol, beside SPECTER: `python -m benchmarks.quality [--fp32] [SET=MODEL]...`.
+"""Ranking quality under the cut-off protocol, beside SPECTER: `python -m benchmarks.quality [SET=MODEL]...`.
 
 The `learned` rows use the default ranker's recipe, trained without the set that is scored. `trained` is a corpus of the
 documents before the cut, after a bare `train`. `SET=MODEL` adds rows for an encoder that was tuned on that set.
@@ -55,13 +55,13 @@ def untrained_runs(corpus: Corpus, task: Task, ranker: Ranker) -> Runs:
         yield "learned, no vectors", runs.engine_run(engine, words, Scope(), ranker.score)
 
 
-def compared(name: str, ranker: Ranker, tuned: str | None, fp32: bool) -> pl.DataFrame:
+def compared(name: str, ranker: Ranker, tuned: str | None) -> pl.DataFrame:
     corpus = shared.corpus(name)
     with corpus.engine() as whole:
         task = Task.of(History(whole.snapshot))
     found = {"SPECTER": vector_run(shared.corpus(name, shared.SPECTER), task)}
     found |= untrained_runs(corpus, task, ranker)
-    if fp32:
+    if name != "nuclear_g21":  # too few queries to show a loss of 1%
         found["vector, fp32"] = vector_run(shared.corpus(name, precision="fp32"), task)
     found["trained"] = trained_run(corpus, task)
     if tuned:
@@ -98,5 +98,5 @@ if __name__ == "__main__":
     found = {name: training_examples(name) for name in SETS}
     for name in SCORED:
         ranker = general_ranker([example for other in SETS if other != name for example in found[other]])
-        print(f"\n{name}\n{compared(name, ranker, models.get(name), '--fp32' in sys.argv)}", flush=True)
+        print(f"\n{name}\n{compared(name, ranker, models.get(name))}", flush=True)
     own_paper_first()

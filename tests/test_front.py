@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import itertools
 import json
 import lzma
 import random
@@ -14,7 +15,7 @@ import zipfile
 
 import pytest
 from conftest import run
-from expected import gathered
+from expected import assert_holds, expected_lines, gathered
 
 from antecede import Document
 from antecede.errors import InputError
@@ -220,3 +221,10 @@ def test_a_class_restricts_every_source(corpus, tmp_path):
     summary = corpus.add(*sources, classification=["C12N", "A01"], defer_vectors=True)
     assert (summary.added, summary.citations, summary.other_classes) == (2, 1, 3)
     assert len(corpus.show("A", "D")) == 2
+
+
+def test_every_expected_line_holds_with_no_format_named(shared):
+    for file, lines in itertools.groupby(expected_lines(shared), lambda line: line["file"]):
+        batches = list(read_documents(shared / "formats" / file))
+        for line in lines:
+            assert_holds(line, batches)

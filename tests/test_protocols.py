@@ -1,7 +1,7 @@
 """The protocols that hold documents out, and what all protocols share. Every record here is invented."""
 
 import json
-from copy import copy
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -177,8 +177,7 @@ def test_an_encoder_that_was_tuned_on_the_queries_is_pointed_out(topical, monkey
 
 
 def test_an_own_ranker_that_was_trained_on_the_queries_is_marked_or_left_out(topical, monkeypatch, caplog):
-    ranker = copy(default_ranker())
-    ranker.trained_before = date(2030, 1, 1)
+    ranker = replace(default_ranker(), trained_before=date(2030, 1, 1))
     monkeypatch.setattr(Engine, "ranker", property(lambda _: ranker))
     rows = by_method(evaluate(topical, "prior-art", sample=5))
     assert (rows["learned-on-corpus"]["seen"], rows["learned"]["seen"]) == (5, 0)
