@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -70,3 +71,31 @@ def cli(monkeypatch, capfd):
         return subprocess.CompletedProcess(arguments, stopped.value.code, *capfd.readouterr())
 
     return call
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    require(program, "Chromium is not on PATH")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program, args=["--disable-quic"])
+
+
+@pytest.fixture
+def browse(chromium):
+    """Opens a report offline. The test fails if the page logs an error or asks for anything but itself."""
+    context, faults = chromium.new_context(offline=True, viewport={"width": 1280, "height": 900}), []
+
+    def opened(path):
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda request: request.url != path.as_uri() and faults.append(request.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield opened
+    context.close()
+    assert faults == []

@@ -34,10 +34,15 @@ _STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
 def check_output(path: Path) -> None:
     """Raise `InputError` if `write_table` could not write there, so that no work is done in vain."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder: name a file to write")
+    check_place(path)
     if _suffix(path) not in _WRITERS:
         raise InputError(f"{path} names no format: end it with one of {', '.join(_WRITERS)}")
+
+
+def check_place(path: Path) -> None:
+    """As `check_output`, for a file of any kind."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: name a file to write")
     if not path.parent.is_dir():
         raise InputError(f"{path} cannot be written: the folder {path.parent} does not exist")
     if not _is_stream(path) and not os.access(path.resolve().parent, os.W_OK):

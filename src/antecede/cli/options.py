@@ -30,3 +30,17 @@ ModelOption = Annotated[
     Option(metavar="NAME", help="A BERT or ModernBERT model, by hub name or folder, in place of the default."),
 ]
 PrecisionOption = Annotated[str | None, Option(metavar="int8|fp32", help="int8 is the default, and much faster.")]
+ReportOutput = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="Write an .html report, or a .parquet, .csv, .xlsx or .dta table."),
+]
+
+Values = list[str] | None
+AfterFilter = Annotated[str | None, Option(metavar="DATE", help="Published on this day or later.")]
+KindFilter = Annotated[Values, Option(metavar="patent|paper|other")]
+OfficeFilter = Annotated[Values, Option(metavar="EP")]
+ClassFilter = Annotated[Values, Option("--class", metavar="G21C", help="A class and its subgroups.")]
+OwnerFilter = Annotated[Values, Option(metavar="NAME", help="Words of an owner's name.")]
+InventorFilter = Annotated[Values, Option(metavar="NAME", help="Words of an inventor's or author's name.")]
+MustFilter = Annotated[Values, Option(metavar="PHRASE", help="A phrase that hits contain; it may end in *.")]
+WithoutFilter = Annotated[Values, Option(metavar="PHRASE", help="A phrase that hits lack; it may end in *.")]

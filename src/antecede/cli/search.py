@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from antecede.cli.options import CorpusArgument, Format, FormatOption, Output
+from antecede.cli import options as given
+from antecede.cli.options import CorpusArgument, Format, FormatOption, Output, Values
 from antecede.cli.terminal import emit, note, opened, show
 from antecede.cli.terminal import text as as_text
 from antecede.errors import InputError
 
 if TYPE_CHECKING:
     from antecede.search.jobs import Report
-
-Values = list[str] | None
 
 
 def search(
@@ -26,15 +25,15 @@ def search(
     batch: Annotated[Path | None, Option(metavar="QUERIES", help="A table of id and title/abstract or text.")] = None,
     top: Annotated[int, Option(metavar="N", help="How many families to list.")] = 10,
     before: Annotated[str | None, Option(metavar="DATE", help="The cut-off: published strictly earlier.")] = None,
-    after: Annotated[str | None, Option(metavar="DATE", help="Published on this day or later.")] = None,
+    after: given.AfterFilter = None,
     any_date: Annotated[bool, Option("--any-date", help="With --like, apply no cut-off.")] = False,
-    kind: Annotated[Values, Option(metavar="patent|paper|other")] = None,
-    office: Annotated[Values, Option(metavar="EP")] = None,
-    classification: Annotated[Values, Option("--class", metavar="G21C", help="A class and its subgroups.")] = None,
-    owner: Annotated[Values, Option(metavar="NAME", help="Words of an owner's name.")] = None,
-    inventor: Annotated[Values, Option(metavar="NAME", help="Words of an inventor's or author's name.")] = None,
-    must: Annotated[Values, Option(metavar="PHRASE", help="A phrase that hits contain; it may end in *.")] = None,
-    without: Annotated[Values, Option(metavar="PHRASE", help="A phrase that hits lack; it may end in *.")] = None,
+    kind: given.KindFilter = None,
+    office: given.OfficeFilter = None,
+    classification: given.ClassFilter = None,
+    owner: given.OwnerFilter = None,
+    inventor: given.InventorFilter = None,
+    must: given.MustFilter = None,
+    without: given.WithoutFilter = None,
     relevant: Annotated[Values, Option(metavar="ID", help="Refine the search toward this document.")] = None,
     not_relevant: Annotated[Values, Option(metavar="ID", help="Leave this out, and refine away from it.")] = None,
     ranking: Annotated[str, Option(metavar="learned|vector|keyword")] = "learned",

@@ -71,14 +71,18 @@ class _Notes(logging.Handler):
 
 
 @contextmanager
-def watching(output: Path | None = None) -> Iterator[Progress]:
-    """Show the library's warnings and progress. An `output` that cannot be written fails before any work."""
+def watching(output: Path | None = None, report: bool = False) -> Iterator[Progress]:
+    """Show the library's warnings and progress.
+
+    An `output` that cannot be written fails before any work. With `report` it may be a page as well as a table.
+    """
     from rich import progress as bars
 
     if output:
-        from antecede.writers import check_output
+        from antecede.analysis.pages import is_page
+        from antecede.writers import check_output, check_place
 
-        check_output(output)
+        (check_place if report and is_page(output) else check_output)(output)
     columns = (
         bars.TextColumn("{task.description}"),
         bars.BarColumn(),
@@ -114,8 +118,8 @@ def watching(output: Path | None = None) -> Iterator[Progress]:
 
 
 @contextmanager
-def opened(location: str, output: Path | None = None, create: bool = False) -> Iterator["Corpus"]:
+def opened(location: str, output: Path | None = None, create: bool = False, report: bool = False) -> Iterator["Corpus"]:
     from antecede import Corpus
 
-    with watching(output) as progress:
+    with watching(output, report) as progress:
         yield Corpus.open(location, create=create, progress=progress)
