@@ -159,7 +159,7 @@ def test_help_imports_nothing_heavy():
     assert not re.search(r"\| +(numpy|polars|lancedb|onnxruntime)$", done.stderr, re.MULTILINE)
 
 
-@pytest.mark.parametrize("command", [command.callback.__name__ for command in app.registered_commands])
+@pytest.mark.parametrize("command", [command.name for command in app.registered_commands])
 def test_every_command_and_option_is_documented(cli, command):
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     options = set(re.findall(r"--[a-z-]+", cli(command, "--help").stdout)) - {"--help"}

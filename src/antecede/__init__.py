@@ -4,6 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from antecede.analysis.chart import chart
+    from antecede.analysis.compare import compare
+    from antecede.analysis.flows import flows
+    from antecede.analysis.map import map
+    from antecede.analysis.neighbours import neighbours
+    from antecede.analysis.novelty import novelty
+    from antecede.analysis.overlap import overlap
+    from antecede.analysis.portfolio import portfolio
+    from antecede.analysis.twins import twins
     from antecede.corpus import Corpus
     from antecede.documents import Citation, Document
     from antecede.encoding import encode
@@ -19,13 +28,22 @@ __all__ = [
     "Citation",
     "Corpus",
     "Document",
+    "chart",
+    "compare",
     "encode",
     "evaluate",
+    "flows",
+    "map",
+    "neighbours",
+    "novelty",
+    "overlap",
+    "portfolio",
     "sync",
     "train_encoder",
     "train_metric",
     "train_ranker",
     "train_topics",
+    "twins",
 ]
 
 # Loaded on first use, so that the command line's help needs none of them.
@@ -34,6 +52,15 @@ _HOMES = {
     "Citation": "documents",
     "Corpus": "corpus",
     "Document": "documents",
+    "chart": "analysis.chart",
+    "overlap": "analysis.overlap",
+    "compare": "analysis.compare",
+    "neighbours": "analysis.neighbours",
+    "novelty": "analysis.novelty",
+    "twins": "analysis.twins",
+    "map": "analysis.map",
+    "portfolio": "analysis.portfolio",
+    "flows": "analysis.flows",
     "encode": "encoding",
     "evaluate": "evaluating",
     "sync": "syncing",

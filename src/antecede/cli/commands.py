@@ -4,7 +4,25 @@ from typing import Annotated
 
 import typer
 
-from antecede.cli import corpus, demo, encode, evaluate, search, switch, sync, train
+from antecede.cli import (
+    chart,
+    compare,
+    corpus,
+    demo,
+    encode,
+    evaluate,
+    flows,
+    map,
+    neighbours,
+    novelty,
+    overlap,
+    portfolio,
+    search,
+    switch,
+    sync,
+    train,
+    twins,
+)
 
 app = typer.Typer(
     name="antecede",
@@ -36,6 +54,15 @@ for command in (
     corpus.add,
     sync.sync,
     search.search,
+    chart.chart,
+    overlap.overlap,
+    compare.compare,
+    neighbours.neighbours,
+    novelty.novelty,
+    twins.twins,
+    map.map_,
+    portfolio.portfolio,
+    flows.flows,
     corpus.show,
     corpus.info,
     corpus.remove,
@@ -46,4 +73,4 @@ for command in (
     evaluate.evaluate,
     train.train,
 ):
-    app.command()(command)
+    app.command(command.__name__.rstrip("_"))(command)

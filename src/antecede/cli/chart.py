@@ -1,0 +1,5 @@
+"""The chart command."""
+
+
+def chart() -> None:
+    raise NotImplementedError

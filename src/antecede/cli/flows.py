@@ -1,0 +1,5 @@
+"""The flows command."""
+
+
+def flows() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""The map command."""
+
+
+def map_() -> None:
+    raise NotImplementedError

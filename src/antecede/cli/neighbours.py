@@ -1,0 +1,5 @@
+"""The neighbours command."""
+
+
+def neighbours() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""The novelty command."""
+
+
+def novelty() -> None:
+    raise NotImplementedError

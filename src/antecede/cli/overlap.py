@@ -1,0 +1,5 @@
+"""The overlap command."""
+
+
+def overlap() -> None:
+    raise NotImplementedError

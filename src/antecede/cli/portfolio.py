@@ -1,0 +1,5 @@
+"""The portfolio command."""
+
+
+def portfolio() -> None:
+    raise NotImplementedError

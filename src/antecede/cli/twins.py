@@ -1,0 +1,5 @@
+"""The twins command."""
+
+
+def twins() -> None:
+    raise NotImplementedError
