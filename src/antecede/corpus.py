@@ -12,7 +12,7 @@ from typing import Any, Unpack
 import polars as pl
 
 from antecede import integrity, presenting, readers, writers
-from antecede.encoder import Model, Precision
+from antecede.encoder import Model, Precision, remembered
 from antecede.errors import CorpusError, InputError, ModelError
 from antecede.ingest.changes import Summary, adding, removing
 from antecede.ingest.inputs import Added, Inputs, Source
@@ -109,6 +109,8 @@ class Corpus:
             raise CorpusError(f"there is no corpus at {self.name}")
         with self.store.write() as writer:
             stored = list(dict.fromkeys(lookup.resolve(writer.snapshot, ids, strict=True)))
+            other_ids = writer.snapshot.get("id", stored, ["other_ids"])["other_ids"].explode().drop_nulls()
+            remembered.forget([*stored, *other_ids])  # first, so that a crash cannot leave it undone
             writer.write(removing(writer.snapshot, stored))
             writer.optimise(erase=True)
         return stored

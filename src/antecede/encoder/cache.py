@@ -20,13 +20,16 @@ if TYPE_CHECKING:
 BUILD_FORMAT = 1
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("ANTECEDE_CACHE") or user_cache_path("antecede"))
+
+
 class BuiltModel:
     """Once its parts exist it needs neither the hub client nor the model's own files."""
 
     def __init__(self, name: str, revision: str) -> None:
         self.name, self.revision = name, revision
-        root = Path(os.environ.get("ANTECEDE_CACHE") or user_cache_path("antecede"))
-        self.folder = root / f"encoders-v{BUILD_FORMAT}" / revision
+        self.folder = cache_folder() / f"encoders-v{BUILD_FORMAT}" / revision
 
     @cached_property
     def card(self) -> ModelCard:
