@@ -1,5 +1,6 @@
 """Tables out, to a file in the format that its suffix names or to a stream."""
 
+import json
 import os
 import re
 import shutil
@@ -12,11 +13,13 @@ from typing import Any, BinaryIO, Literal
 
 import polars as pl
 
+from antecede import stamps
 from antecede.errors import AntecedeError, InputError, first_line
 from antecede.files import replacing
 from antecede.readers.tables.cells import as_json, as_text, guarded
 from antecede.readers.tables.lists import TEXTS, joined
 from antecede.readers.tables.table import unused_name
+from antecede.stamps import About
 
 Frames = Iterable[pl.DataFrame]
 
@@ -49,15 +52,23 @@ def check_place(path: Path) -> None:
         raise InputError(f"{path} cannot be written: its folder is read-only")
 
 
-def write_table(frames: Frames, path: Path) -> int:
-    """Write frames of one schema as one table, whole or not at all, and return the number of rows."""
+def write_table(frames: Frames, path: Path, about: About | None = None) -> int:
+    """Write frames of one schema as one table, whole or not at all, and return the number of rows.
+
+    `about`, the record of how it was made, goes in the file or, with a text format, beside it.
+    """
     check_output(path)
-    write = _WRITERS[_suffix(path)]
+    inside = _suffix(path) in stamps.INSIDE
+    write = partial(_WRITERS[_suffix(path)], **({"about": about} if inside else {}))
     if _is_stream(path):
         with path.open("ab") as stream:
             return write(frames, stream)
     with replacing(path.resolve()) as partial_path, partial_path.open("wb") as stream:
-        return write(frames, stream)
+        rows = write(frames, stream)
+        stamps.beside(path).unlink(missing_ok=True)  # the old table's record must not outlive it
+    if about and not inside:
+        stamps.write_json(about, stamps.beside(path))
+    return rows
 
 
 def print_table(frames: Frames, format: Literal["json", "jsonl", "csv"], stream: BinaryIO) -> int:
@@ -93,13 +104,14 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([flatten(column) for column in frame])
 
 
-def _write_parquet(frames: Frames, stream: BinaryIO) -> int:
+def _write_parquet(frames: Frames, stream: BinaryIO, about: About | None) -> int:
     import pyarrow.parquet as pq
 
     tables = (frame.to_arrow() for frame in frames)
     first = next(tables)
     rows: int = first.num_rows
-    with pq.ParquetWriter(stream, first.schema, compression="zstd") as writer:
+    schema = first.schema.with_metadata({stamps.PARQUET_KEY: json.dumps(about)}) if about else first.schema
+    with pq.ParquetWriter(stream, schema, compression="zstd") as writer:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)
@@ -136,17 +148,17 @@ def _write_json(frames: Frames, stream: BinaryIO) -> int:
     return rows
 
 
-def _through_file(write: Callable[[Frames, Path], int], frames: Frames, stream: BinaryIO) -> int:
+def _through_file(write: Callable[..., int], frames: Frames, stream: BinaryIO, about: About | None) -> int:
     """For libraries that want a path of their own, and leave scraps beside it when they fail."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder, "table")
-        rows = write(frames, path)
+        rows = write(frames, path, about)
         with path.open("rb") as written:
             shutil.copyfileobj(written, stream)
     return rows
 
 
-def _write_excel(frames: Frames, path: Path) -> int:
+def _write_excel(frames: Frames, path: Path, about: About | None) -> int:
     import xlsxwriter
 
     options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
@@ -165,6 +177,11 @@ def _write_excel(frames: Frames, path: Path) -> int:
                 for values in frame.iter_rows():
                     rows += 1
                     _write_excel_row(sheet, rows, values)
+            if about:
+                sheet = book.add_worksheet(stamps.SHEET)
+                sheet.set_column(0, 0, 24)
+                for row, (name, value) in enumerate(stamps.lines(about)):
+                    _write_excel_row(sheet, row, [name, *_cells(value)])
     except (xlsxwriter.exceptions.XlsxWriterException, pl.exceptions.ComputeError) as error:
         raise AntecedeError(f"the Excel file cannot be written: {first_line(error)}") from error
     return rows
@@ -213,7 +230,7 @@ def _write_excel_row(sheet: Any, row: int, values: Iterable[Any]) -> None:
             sheet.write_string(row, column, text)
 
 
-def _write_stata(frames: Frames, path: Path) -> int:
+def _write_stata(frames: Frames, path: Path, about: About | None) -> int:
     import pyreadstat
 
     table = pl.concat(map(_flat, _slices(frames)))
@@ -222,15 +239,19 @@ def _write_stata(frames: Frames, path: Path) -> int:
     columns: dict[str, pl.Series] = {}
     for column in table:
         columns[_stata_name(column.name, columns)] = _stata_values(column)
+    bare = path.with_suffix(".bare") if about else path
     try:
-        pyreadstat.write_dta(pl.DataFrame(columns), path, column_labels=[name[:80] for name in table.columns])
+        pyreadstat.write_dta(pl.DataFrame(columns), bare, column_labels=[name[:80] for name in table.columns])
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise AntecedeError(f"the Stata file cannot be written: {first_line(error)}") from error
     # pyreadstat does not notice when its last write fails.
-    with path.open("rb") as written:
-        written.seek(max(0, path.stat().st_size - len(_STATA_END)))
+    with bare.open("rb") as written:
+        written.seek(max(0, bare.stat().st_size - len(_STATA_END)))
         if written.read() != _STATA_END:
             raise AntecedeError("the Stata file was cut short: is the disk full?")
+    if about:
+        with bare.open("rb") as source, path.open("wb") as target:
+            stamps.copy_with_stata_notes(source, target, about)
     return table.height
 
 
@@ -257,7 +278,7 @@ def _stata_name(name: str, taken: dict[str, pl.Series]) -> str:
     return unused_name(name[: _STATA_NAME_LENGTH - 6], taken) if name in taken else name
 
 
-_WRITERS: dict[str, Callable[[Frames, BinaryIO], int]] = {
+_WRITERS: dict[str, Callable[..., int]] = {
     ".parquet": _write_parquet,
     ".csv": partial(_write_delimited, separator=","),
     ".tsv": partial(_write_delimited, separator="\t"),

@@ -3,10 +3,10 @@
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console, RenderableType
 from rich.text import Text
@@ -48,12 +48,13 @@ def emit(
     format: Format,
     output: Path | None,
     table: Callable[["pl.DataFrame"], None],
+    about: Mapping[str, Any] | None = None,
 ) -> int:
-    """Write, print or draw a result, and return its number of rows."""
+    """Write, print or draw a result, and return its number of rows. A file keeps `about`, the record of its making."""
     from antecede import writers
 
     if output:
-        return writers.write_table(frames, output)
+        return writers.write_table(frames, output, about)
     if sys.stdout.isatty():
         frames = list(frames)  # a progress bar and results cannot share the screen
     if format is not Format.table:
