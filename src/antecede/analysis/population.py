@@ -102,14 +102,23 @@ def groups(snapshot: Snapshot) -> pl.DataFrame:
     A group joins a family, the publications of one application, and documents with the same abstract or text.
     """
     if snapshot not in _groups:
-        names = ["id", "family_id", "number", "digest", "abstract", "english_abstract"]
-        parts = [schema.DOCUMENTS.to_frame().select(names)], snapshot.scan(names)
-        ties = pl.concat(_ties(part) for source in parts for part in source).sort("id")
-        # Short texts would chain unrelated families together, so only one of a family's ties it to others.
-        first = pl.col("family").is_null() | (pl.col("short") == pl.col("short").min().over("family"))
-        ties = ties.with_columns(short=pl.when(first).then("short"))
-        _groups[snapshot] = ties.select("id", group=_components(ties.drop("id")))
+        _groups[snapshot] = grouped(ties_of(snapshot))
     return _groups[snapshot]
+
+
+def ties_of(snapshot: Snapshot) -> pl.DataFrame:
+    """`id`, and a column for each thing that joins the documents which share it."""
+    names = ["id", "family_id", "number", "digest", "abstract", "english_abstract"]
+    parts = [schema.DOCUMENTS.to_frame().select(names)], snapshot.scan(names)
+    return pl.concat(_ties(part) for source in parts for part in source).sort("id")
+
+
+def grouped(ties: pl.DataFrame) -> pl.DataFrame:
+    """`id` and `group` for any rows of `ties_of`, as if the corpus held no others."""
+    # Short texts would chain unrelated families together, so only one of a family's ties it to others.
+    first = pl.col("family").is_null() | (pl.col("short") == pl.col("short").min().over("family"))
+    ties = ties.with_columns(short=pl.when(first).then("short"))
+    return ties.select("id", group=_components(ties.drop("id")))
 
 
 def _ties(documents: pl.DataFrame) -> pl.DataFrame:
