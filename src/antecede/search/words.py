@@ -50,5 +50,8 @@ class Rarity:
         stems = sorted(counts, key=lambda stem: (-self._weight(stem, counts[stem], counts[stem]), stem))
         return [spellings[stem] for stem in stems[:count]]
 
+    def of(self, stem: str) -> float:
+        return math.log((self._size + 2) / (self._seen[stem] + 1))
+
     def _weight(self, stem: str, asked: int, offered: int) -> float:
-        return math.log((self._size + 2) / (self._seen[stem] + 1)) * math.sqrt(asked) * offered / (offered + 1)
+        return self.of(stem) * math.sqrt(asked) * offered / (offered + 1)
