@@ -13,25 +13,30 @@ KEYWORDS = 6
 # A second phrase joins the name if it scores at least this share of the first.
 SECOND_PHRASE = 0.35
 _CANDIDATES = 60
+_ILL_FORMED = r"[^e]ed$|[^bp]ly$|^manufacturing |\b(?:device|system)s? "
+_ADJECTIVE = r"(?:ic|ical|ous|[^ct]able|ive|less|ional|ary)$"
 _TOKEN = r"[\p{L}\p{M}\p{N}]+(?:[-/'][\p{L}\p{M}\p{N}]+)*|[^\s\p{L}\p{M}\p{N}]"
+# These may end a phrase, as in "cooling system", and cost it some of its score.
+_HEADS = frozenset({"device", "devices", "system", "systems"})
 # No phrase holds one of these.
-_BOILERPLATE = EMPTY_WORDS | frozenset(
+_BOILERPLATE = (EMPTY_WORDS - _HEADS) | frozenset(
     """
-    accordance achieve achieved advantages allow allowing allows apparatuses approaches article articles aspect aspects
-    associated belongs case certain characterized computer-implemented computer-readable concerns consists containing
-    contains corresponding describe describes determine determines devices different directed disposed enable enables
-    enabling exemplary fig following generally given improved improvement improvements improving kind many multiple
-    non-transitory obtained particular particularly pertains preferably problem purpose readable receives related
-    relating relevant results solved studies study substantially suitable technique techniques thereon therewith three
-    useful uses utility utilizing way
+    accordance achieve achieved advantages allow allowing allows apparatuses approaches article articles aspect
+    aspects associated belongs case certain characterized computer-implemented computer-readable concerns considering
+    consists containing contains corresponding creating describe describes determine determines determining different
+    directed disposed enable enables enabling exemplary facilitating fig following forming generally given
+    implementing improved improvement improvements improving kind making many multiple non-transitory obtained
+    obtaining particular particularly performing pertains preferably preparing problem producing purpose readable
+    receives related relating relevant results solved studies study substantially suitable technique techniques
+    thereon therewith three useful uses utility utilizing way
     """.split()  # noqa: SIM905
 )
 # These say nothing alone or with each other, and do in "fuel assembly".
 _VAGUE = frozenset(
     """
-    application arrangement assembly body component composition computer data element end equipment field form
-    information manufacture manufacturing mechanism media medium member model module operation part portion preparation
-    process processing product production program structure technical technology type unit
+    application arrangement assembly body component composition computer data device element end equipment field form
+    information manufacture material mechanism media medium member model module object operation part portion
+    preparation process product production program structure system technical technology type unit
     """.split()  # noqa: SIM905
 )
 
@@ -92,10 +97,10 @@ def _phrases(words: pl.DataFrame) -> pl.DataFrame:
                 key=pl.concat_str([pl.col("term").shift(step) for step in steps], separator=" "),
                 length=pl.lit(length, pl.UInt8),
                 opens=word.shift(1).is_null(),
-                closes=after.is_null() | pl.col("vague").shift(-length) | after.str.contains("(ing|ed)$"),
+                closes=after.is_null() | after.is_in(_HEADS) | after.str.contains("(ing|ed)$"),
                 vague=pl.all_horizontal([pl.col("vague").shift(step) for step in steps]),
             )
-            .filter(pl.col("key").is_not_null() & ~pl.col("vague") & ~pl.col("phrase").str.contains(r"[^e]ed$|ly$"))
+            .filter(pl.col("key").is_not_null() & ~pl.col("vague") & ~pl.col("phrase").str.contains(_ILL_FORMED))
         )
     return pl.concat(parts).collect()
 
@@ -118,9 +123,12 @@ def _scored(phrases: pl.DataFrame, clusters: pl.Series, sizes: Sequence[int]) ->
     )
     # Titles are noun phrases, and name the subject rather than its parts.
     coverage = (pl.col("titles") + 0.25 * pl.col("documents")) / pl.col("sampled")
+    coverage *= (1 - 0.9 / pl.col("documents")) ** 2  # what two documents share may be chance
     whole = (0.1 + pl.col("closes")) * (0.25 + pl.col("opens")).sqrt()
-    by_length = pl.col("length").replace_strict({1: 0.45, 2: 1.0, 3: 1.2, 4: 1.15}, return_dtype=pl.Float64)
-    score = (coverage**0.75 * pl.col("own") ** 0.6 * whole * by_length).round(9)
+    by_length = pl.col("length").replace_strict({1: 0.35, 2: 1.0, 3: 1.35, 4: 1.35}, return_dtype=pl.Float64)
+    whole *= pl.when(pl.col("phrase").str.contains(_ADJECTIVE)).then(0.3).otherwise(1)
+    whole *= pl.when(pl.col("phrase").str.split(" ").list.last().is_in(_HEADS)).then(0.7).otherwise(1)
+    score = (coverage * pl.col("own") ** 0.8 * whole * by_length).round(9)
     scored = counts.join(forms, ["cluster", "key"]).select("cluster", "key", "phrase", score=score)
     best = scored.sort("score", "key", "cluster", descending=[True, False, False])
     return best.filter(pl.int_range(pl.len()).over("cluster") < _CANDIDATES)

@@ -1,42 +1,101 @@
 """Documents in named clusters. `map`, `portfolio` and `flows` all get theirs here, so they agree."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from antecede.analysis.cluster_names import name_clusters
-from antecede.analysis.partition import k_means
-from antecede.errors import CorpusError
+from antecede.analysis.partition import centres, k_means, neighbour_graph, smoothed
+from antecede.analysis.population import Population
+from antecede.errors import CorpusError, InputError
+from antecede.ingest.derive import TITLE
 from antecede.measures.reading import stored_prose
-from antecede.search.vectors import unit
+from antecede.search.vectors import Floats, unit
 from antecede.store import Snapshot
+
+MAX_CLUSTERS = 200
+# Clusters are fitted to a sample of this many families, and any other joins the nearest centre.
+FITTED = 20_000
+READ_FOR_A_NAME = 400
 
 
 @dataclass(frozen=True)
 class Clusters:
     documents: pl.DataFrame
-    """`id`, `cluster` and `cluster_name`, in the order given. Both are null where a whole group lacks vectors."""
+    """`id`, `cluster` and `cluster_name`, in the order given."""
     summary: pl.DataFrame
     """`cluster` (from 1, largest first), `cluster_name`, `families` and `keywords`."""
+    leads: Population
+    """The document that stands for each `group`, with its `cluster` and `centrality`. The fitted ones come first."""
+    graph: Any
+    """The links between the fitted leads and their nearest."""
+    mean: Floats
+    """Of the fitted vectors. What all documents have in common is taken away before they are compared."""
 
 
 def find_clusters(snapshot: Snapshot, documents: pl.DataFrame, count: int | None = None, seed: int = 0) -> Clusters:
     """Cluster `documents`, a frame of `id` and `group`. A group counts once, and lies in one cluster."""
-    held = documents.select("id", "group").join(snapshot.vectors("id", documents["id"]), "id")
-    leads = held.sort("id").unique("group", keep="first", maintain_order=True)
-    if leads.is_empty():
-        raise CorpusError("clusters need vectors, and these documents have none; run `antecede add CORPUS`")
-    vectors = leads["vector"].to_numpy()
-    labels = k_means(unit(vectors - vectors.mean(axis=0)), count or int(np.clip(len(leads) ** 0.5 / 3, 2, 40)), seed)
-    labels = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
-    leads = leads.select("id", "group", cluster=pl.Series(labels, dtype=pl.Int32))
-    read = leads.filter(pl.int_range(pl.len()).shuffle(seed).over("cluster") < 300)
-    texts = pl.concat(stored_prose(snapshot, read["id"])).with_columns(read["cluster"])
-    sizes = np.bincount(labels).tolist()
-    names, keywords = name_clusters(texts.with_columns(title=pl.col("text").str.split(". ").list.first()), sizes)
-    summary = pl.DataFrame({"cluster_name": names, "families": sizes, "keywords": keywords})
-    summary = summary.with_row_index("cluster", 1).cast({"cluster": pl.Int32})
-    of_group = leads.select("group", pl.col("cluster") + 1).join(summary, "cluster")
-    found = documents.select("id", "group").join(of_group, "group", "left", maintain_order="left")
-    return Clusters(found.select("id", "cluster", "cluster_name"), summary)
+    check_settings(count, seed)
+    leads = Population(snapshot, _leads(snapshot, documents))
+    if count and count > len(leads):
+        raise InputError(f"{count} clusters need as many families, and there are {len(leads)}")
+    vectors = leads.take(slice(FITTED)).vectors()
+    if not snapshot.counts.vectors or np.isnan(vectors).any():
+        raise CorpusError("clusters need a vector for every document; `antecede add CORPUS` encodes them")
+    mean = vectors.mean(axis=0)
+    points = unit(vectors - mean)
+    count = count or usual_count(len(leads))
+    graph = neighbour_graph(points, count)
+    labels = k_means(smoothed(points, graph), count, seed)
+    middles = centres(points, labels, labels.max() + 1)
+    assigned, centrality = [labels], [np.einsum("ij,ij->i", points, middles[labels])]
+    for _, block in leads.take(slice(FITTED, None)).blocks():
+        scores = unit(block - mean) @ middles.T
+        assigned.append(scores.argmax(axis=1))
+        centrality.append(scores.max(axis=1))
+    labels = np.concatenate(assigned)
+    by_size = np.argsort(np.argsort(-np.bincount(labels), kind="stable")) + 1
+    cluster = pl.Series(by_size[labels], dtype=pl.Int32)
+    leads = leads.with_columns(cluster=cluster, centrality=pl.Series(np.concatenate(centrality)))
+    summary = _named(leads)
+    of_group = leads.documents.select("group", "cluster").join(summary, "cluster")
+    found = documents.select("id", "group").join(of_group, "group", maintain_order="left")
+    return Clusters(found.select("id", "cluster", "cluster_name"), summary, leads, graph, mean)
+
+
+def check_settings(count: int | None, seed: int) -> None:
+    if count is not None and not 1 <= count <= MAX_CLUSTERS:
+        raise InputError(f"the number of clusters must be from 1 to {MAX_CLUSTERS}, not {count}")
+    if not 0 <= seed < 2**32:
+        raise InputError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")
+
+
+def usual_count(families: int) -> int:
+    """6 for 100 families, 13 for 1,000, 28 for 10,000, and never more than a reader can take in."""
+    return min(max(1, families // 3), round(1.3 * families ** (1 / 3)), 40)
+
+
+def _leads(snapshot: Snapshot, documents: pl.DataFrame) -> pl.DataFrame:
+    """Each group's first member with English text and an abstract, in an order that is random, and always the same."""
+    members = documents.select("id", "group").sort("id")
+    choices = members.filter(pl.col("group").is_duplicated())["id"]
+    flaws = (~pl.col("english")).cast(pl.Int8) * 2 + (~pl.col("has_abstract")).cast(pl.Int8)
+    rated = [part.select("id", flaws=flaws) for part in stored_prose(snapshot, choices)]
+    if rated:
+        members = members.join(pl.concat(rated), "id", "left").sort("flaws", "id").drop("flaws")
+    leads = members.unique("group", keep="first").sort("id")
+    return leads[np.random.default_rng(0).permutation(len(leads))]
+
+
+def _named(leads: Population) -> pl.DataFrame:
+    read = leads.documents.filter(pl.int_range(pl.len()).over("cluster") < READ_FOR_A_NAME)
+    titles = leads.snapshot.get("id", read["id"], ["id", "title", "english_title"]).select("id", title=TITLE)
+    texts = pl.concat(stored_prose(leads.snapshot, read["id"])).join(titles, "id", maintain_order="left")
+    texts = texts.with_columns(read["cluster"] - 1)
+    english = pl.col("english").fill_null(False)
+    sizes = np.bincount(leads.documents["cluster"])[1:].tolist()
+    names, keywords = name_clusters(texts.filter(english | (english.mean().over("cluster") < 0.25)), sizes)
+    columns = {"cluster_name": names, "families": sizes, "keywords": pl.Series(keywords, dtype=pl.List(pl.String))}
+    return pl.DataFrame(columns).with_row_index("cluster", 1).cast({"cluster": pl.Int32})

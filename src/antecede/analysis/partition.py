@@ -1,6 +1,6 @@
 """Splitting points into clusters, with NumPy and SciPy alone."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,36 @@ from antecede.search.vectors import Floats, unit
 
 Labels: TypeAlias = NDArray[np.intp]
 
+NEIGHBOURS = 15
 RESTARTS = 8
 _ROUNDS = 50
+_TILE = 500
+
+
+def closest(queries: Floats, among: Floats, top: int) -> Labels:
+    """For each query, the rows of `among` with the largest products, best first."""
+    found = np.empty((len(queries), top), np.intp)
+    for start in range(0, len(queries), _TILE):
+        away = -queries[start : start + _TILE] @ among.T
+        best = away.argpartition(top - 1, axis=1)[:, :top]
+        order = np.take_along_axis(away, best, 1).argsort(axis=1, kind="stable")
+        found[start : start + _TILE] = np.take_along_axis(best, order, 1)
+    return found
+
+
+def neighbour_graph(points: Floats, clusters: int) -> Any:
+    """Symmetric links from each point to its nearest. They are fewer where clusters are small, or would blur them."""
+    top = int(np.clip(len(points) // (4 * clusters), 1, NEIGHBOURS))
+    ends = closest(points, points, min(top + 1, len(points)))
+    starts = np.repeat(np.arange(len(points)), ends.shape[1])
+    links = sparse.csr_array((np.ones(ends.size, np.float32), (starts, ends.ravel())), (len(points),) * 2)
+    return links + links.T
+
+
+def smoothed(points: Floats, graph: Any) -> Floats:
+    """Each point as the mean of those two steps away, which keeps its subject and loses its wording."""
+    step = sparse.diags_array(1 / graph.sum(axis=1)) @ graph
+    return unit(step @ (step @ points))
 
 
 def k_means(points: Floats, count: int, seed: int) -> Labels:
@@ -33,7 +61,7 @@ def _spread(points: Floats, count: int, random: np.random.Generator) -> Floats:
     chosen = [int(random.integers(len(points)))]
     away = np.maximum(1 - points @ points[chosen[0]], 0)
     while len(chosen) < count and away.max() > 1e-5:
-        drawn = random.choice(len(points), 5, p=away / away.sum(dtype=float))
+        drawn = random.choice(len(points), 5, p=away.astype(float) / away.sum(dtype=float))
         after = np.minimum(away, np.maximum(1 - points[drawn] @ points.T, 0))
         best = after.sum(axis=1).argmin()
         chosen.append(drawn[best])

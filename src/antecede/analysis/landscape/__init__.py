@@ -1,0 +1,1 @@
+"""What maps and portfolios are made of."""
