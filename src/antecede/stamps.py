@@ -14,8 +14,7 @@ About = Mapping[str, Any]
 
 PARQUET_KEY = "antecede"
 SHEET = "About"
-# Readers of Parquet data sets pass over names that begin with an underscore.
-IN_FOLDER = "_about.json"
+UNFINISHED = "UNFINISHED.parquet"
 INSIDE = (".parquet", ".xlsx", ".dta")
 
 _STATA_PLACES = struct.Struct("<14Q")
@@ -59,6 +58,8 @@ def copy_with_stata_notes(source: BinaryIO, target: BinaryIO, about: About) -> N
 def read(path: Path) -> About | None:
     if not path.exists():
         raise InputError(f"{path} does not exist")
+    if (path / UNFINISHED).exists():
+        raise InputError(f"the data set {path} is unfinished; the command that began it finishes it")
     try:
         return _read(path)
     except Exception as error:  # four libraries, each with errors of its own
@@ -67,9 +68,10 @@ def read(path: Path) -> About | None:
 
 def _read(path: Path) -> About | None:
     suffix = path.suffix.lower()
-    if path.is_dir() or suffix not in INSIDE:
-        file = path / IN_FOLDER if path.is_dir() else beside(path)
-        return json.loads(file.read_bytes()) if file.exists() else None
+    if path.is_dir():
+        return next(map(_read, sorted(path.glob("part-*.parquet"))), None)
+    if suffix not in INSIDE:
+        return json.loads(beside(path).read_bytes()) if beside(path).exists() else None
     if suffix == ".parquet":
         import polars as pl
 
@@ -78,7 +80,9 @@ def _read(path: Path) -> About | None:
         from python_calamine import CalamineWorkbook
 
         with CalamineWorkbook.from_path(path) as book:
-            rows: list[Any] = book.get_sheet_by_name(SHEET).to_python() if SHEET in book.sheet_names else []
+            if SHEET not in book.sheet_names:
+                return None
+            rows: list[Any] = book.get_sheet_by_name(SHEET, load_merged_cells=False).to_python()
     else:
         import pyreadstat
 

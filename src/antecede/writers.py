@@ -48,8 +48,14 @@ def check_place(path: Path) -> None:
         raise InputError(f"{path} is a folder: name a file to write")
     if not path.parent.is_dir():
         raise InputError(f"{path} cannot be written: the folder {path.parent} does not exist")
-    if not _is_stream(path) and not os.access(path.resolve().parent, os.W_OK):
+    if not is_stream(path) and not os.access(path.resolve().parent, os.W_OK):
         raise InputError(f"{path} cannot be written: its folder is read-only")
+
+
+def check_rows(path: Path, rows: int) -> None:
+    """For a long job that knows its size beforehand."""
+    if _suffix(path) == ".xlsx" and rows > _EXCEL_ROWS:
+        raise InputError(f"an Excel sheet holds at most {_EXCEL_ROWS:,} rows, not {rows:,}: {_INSTEAD}")
 
 
 def write_table(frames: Frames, path: Path, about: About | None = None) -> int:
@@ -60,7 +66,7 @@ def write_table(frames: Frames, path: Path, about: About | None = None) -> int:
     check_output(path)
     inside = _suffix(path) in stamps.INSIDE
     write = partial(_WRITERS[_suffix(path)], **({"about": about} if inside else {}))
-    if _is_stream(path):
+    if is_stream(path):
         with path.open("ab") as stream:
             return write(frames, stream)
     with replacing(path.resolve()) as partial_path, partial_path.open("wb") as stream:
@@ -78,12 +84,12 @@ def print_table(frames: Frames, format: Literal["json", "jsonl", "csv"], stream:
     return rows
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     return path.exists() and (not path.is_file() or path.parent in _STREAM_FOLDERS)
 
 
 def _suffix(path: Path) -> str:
-    return path.suffix.lower() or (".csv" if _is_stream(path) else "")
+    return path.suffix.lower() or (".csv" if is_stream(path) else "")
 
 
 def _slices(frames: Frames) -> Iterator[pl.DataFrame]:

@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from antecede.analysis.population import BLOCK_ROWS, Population
+from antecede.analysis.population import Population
 from antecede.errors import InputError
 from antecede.measures.protocol import Floats
 from antecede.progress import Progress, unwatched
 
 MAX_TOP = 10_000
 # A tile of scores is 8 MB, so it is still in the processor's cache when it is searched.
+# `_order` has ten bits for a query.
 TILE_QUERIES, TILE_CANDIDATES = 1_024, 2_048
-# The candidates are read again for each part of the queries, so parts are as large as their results allow.
+# Many candidates are read again for each part of the queries, so parts are as large as their results allow.
 PART_QUERIES, PART_RESULTS = 32_768, 2_000_000
+# Up to here the candidates are read once and kept: 300 MB of the default encoder's vectors.
+HELD_ROWS = 200_000
 TASK = "Finding neighbours"
 
 NEAREST = pl.Schema(
@@ -55,6 +58,11 @@ def nearest(
     return pl.concat(found).sort("row", "rank")
 
 
+def check_top(top: int) -> None:
+    if not 1 <= top <= MAX_TOP:
+        raise InputError(f"the number of neighbours must be from 1 to {MAX_TOP:,}, not {top}")
+
+
 def shifted(progress: Progress, start: int, total: int) -> Progress:
     """The progress of a part, as that of the whole."""
     return lambda task, done, _: progress(task, start + done, total)
@@ -64,8 +72,7 @@ class Search:
     """`nearest` for a caller that takes the queries in parts of `part_size` itself."""
 
     def __init__(self, among: Population, top: int, earlier: str | None = None, relatives: bool = False) -> None:
-        if not 1 <= top <= MAX_TOP:
-            raise InputError(f"the number of neighbours must be from 1 to {MAX_TOP:,}, not {top}")
+        check_top(top)
         self.part_size = min(PART_QUERIES, PART_RESULTS // top)
         self._top, self._earlier, self._relatives = top, earlier, relatives
         kept = among.documents.with_row_index("_row")
@@ -75,7 +82,7 @@ class Search:
             # Copies score alike but for rounding, so the first stands for them all.
             kept = kept.filter(pl.col("digest").is_first_distinct())
         self._rows, self._among = kept["_row"], among.take(kept["_row"])
-        if len(self._among) <= BLOCK_ROWS:
+        if len(self._among) <= HELD_ROWS:
             self._among = self._among.holding(self._among.vectors())
         self._labels = _Labels.of(self._among.documents, earlier)
 

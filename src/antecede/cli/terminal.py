@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from antecede import Corpus
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
+PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 9
 _errors = Console(stderr=True)
 
 
@@ -47,22 +48,44 @@ def emit(
     frames: Iterable["pl.DataFrame"],
     format: Format,
     output: Path | None,
-    table: Callable[["pl.DataFrame"], None],
+    table: Callable[["pl.DataFrame"], None] | None,
     about: Mapping[str, Any] | None = None,
 ) -> int:
-    """Write, print or draw a result, and return its number of rows. A file keeps `about`, the record of its making."""
+    """Write, print or draw a result, and return its number of rows. A file keeps `about`, the record of its making.
+
+    Without a `table` to draw it, a terminal shows the start of the result.
+    """
     from antecede import writers
 
     if output:
         return writers.write_table(frames, output, about)
+    if format is Format.table and not table:
+        return _preview(frames)
     if sys.stdout.isatty():
         frames = list(frames)  # a progress bar and results cannot share the screen
-    if format is not Format.table:
+    if format is not Format.table or not table:
         return writers.print_table(frames, format.value, sys.stdout.buffer)  # type: ignore[arg-type]
     rows = 0
     for frame in frames:
         table(frame)
         rows += len(frame)
+    return rows
+
+
+def _preview(frames: Iterable["pl.DataFrame"]) -> int:
+    from rich.table import Table
+
+    frames = iter(frames)
+    first = next(frames)
+    corner, rows = first[:PREVIEW_ROWS, :PREVIEW_COLUMNS], len(first) + sum(map(len, frames))
+    table = Table(box=None, header_style="underline", pad_edge=False)
+    for name, dtype in corner.schema.items():
+        table.add_column(text(name), justify="right" if dtype.is_numeric() else "left", overflow="fold")
+    for row in corner.iter_rows():
+        table.add_row(*(text(f"{value:.4f}" if isinstance(value, float) else value) for value in row))
+    show(table)
+    if corner.shape != (rows, first.width):
+        note(f"The start of {rows:,} rows and {first.width:,} columns; -o FILE or --format gives them all.")
     return rows
 
 

@@ -103,9 +103,9 @@ def _run(command: str) -> str:
 
 
 _RECIPES: dict[str, Callable[[Measures], tuple[Space, by.Comparison]]] = {
-    "cosine": lambda m: (m.space("vectors"), by.Comparison()),  # stored vectors have length 1
+    "cosine": lambda m: (m.space("vectors"), by.UnitProduct()),
     "tfidf": lambda m: (m._text(m._usage(by_owner=False).tfidf), by.PRODUCT),
-    "lsa": lambda m: (m._text(m.lsa.embed), by.Comparison()),
+    "lsa": lambda m: (m._text(m.lsa.embed), by.UnitProduct()),
     "jaccard": lambda m: (m._term_space, by.JACCARD),
     "inclusion": lambda m: (m._term_space, by.INCLUSION),
     "keywords": lambda m: (m._text(m._usage(by_owner=True).keywords), by.PRODUCT),

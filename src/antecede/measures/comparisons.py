@@ -26,7 +26,17 @@ class Comparison:
         return left @ right.T
 
 
-class Cosine(Comparison):
+class UnitProduct(Comparison):
+    """The cosine of rows of length 1. Rounding can pass 1, where an angle or a logarithm would fail."""
+
+    def pairs(self, left: Rows, right: Rows) -> Any:
+        return super().pairs(left, right).clip(-1, 1)
+
+    def matrix(self, left: Rows, right: Rows) -> Any:
+        return super().matrix(left, right).clip(-1, 1)
+
+
+class Cosine(UnitProduct):
     def left(self, rows: Rows) -> Rows:
         return unit(rows)
 
@@ -116,7 +126,7 @@ def _uniform(bits: Any) -> Any:
     return (bits >> 40) / 2**24
 
 
-PRODUCT = Overlap(lambda shared, left, right: shared)
+PRODUCT = Overlap(lambda shared, left, right: np.minimum(shared, 1))
 JACCARD = Overlap(lambda shared, left, right: shared / (left + right - shared))
 INCLUSION = Overlap(lambda shared, left, right: shared / np.minimum(left, right))
 SALTON = Overlap(lambda shared, left, right: shared / np.sqrt(left * right))

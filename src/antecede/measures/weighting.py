@@ -37,14 +37,18 @@ class Usage:
         used = pl.concat(uses).unique()
         return cls(used.group_by("term").len("users"), used["user"].n_unique())
 
-    def tfidf(self, documents: pl.DataFrame) -> Rows:
-        return self._weighted(terms(documents["text"]), len(documents))
+    def tfidf(self, documents: pl.DataFrame, damped: bool = False) -> Rows:
+        """`damped` takes 1 + the logarithm of each count, for texts that repeat themselves as claims do."""
+        if not damped:
+            return self._weighted(terms(documents["text"]), len(documents))
+        counts = terms(documents["text"]).group_by("row", "term").agg(count=1 + pl.len().log())
+        return self._weighted(counts, len(documents), pl.col("count"))
 
     def keywords(self, documents: pl.DataFrame) -> Rows:
         """Each term counts once."""
         return self._weighted(terms(documents["text"]).unique(["row", "term"]), len(documents))
 
-    def _weighted(self, found: pl.DataFrame, count: int) -> Rows:
-        weight = inverse_frequency(pl.col("users").fill_null(0), self.total)
+    def _weighted(self, found: pl.DataFrame, count: int, times: pl.Expr | int = 1) -> Rows:
+        weight = times * inverse_frequency(pl.col("users").fill_null(0), self.total)
         cells = found.join(self.users, "term", "left").select("row", column=column_of(pl.col("term")), value=weight)
         return unit(sparse_rows(cells, count))

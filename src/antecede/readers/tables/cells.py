@@ -19,7 +19,8 @@ CONTINUED = r" \(continued \d+\)"
 
 # Apostrophes count too, so that taking one off again is never wrong.
 _FORMULA_START = r"['\s]*[=+\-@\t\r]"
-_NUMBER = r"^[+-][0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$"
+# Stata writes -.5, and a German spreadsheet -1.234,5.
+_NUMBER = r"^[+-][0-9]*([.,]?[0-9]+)+([eE][+-]?[0-9]+)?%?$"
 
 
 def guarded(text: pl.Series) -> pl.Series:

@@ -40,6 +40,11 @@ class ParquetTable:
     def chunks(self, columns: Sequence[str], rows: int) -> Iterator[Chunk]:
         return _chunks(self._frames(columns, rows), self.name)
 
+    def whole(self) -> pl.DataFrame:
+        """Every row, untidied."""
+        with self._open() as file:
+            return pl.DataFrame(file.read(self.columns))
+
     def _frames(self, columns: Sequence[str], rows: int) -> Iterator[pl.DataFrame]:
         with self._open() as file:
             # The footer understates repeated text, so take small steps and weigh what arrives.

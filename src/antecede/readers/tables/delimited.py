@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import polars as pl
 
@@ -19,13 +20,23 @@ _LONGEST_HEADER = 100_000
 _UNCLOSED = "a quotation mark is never closed, so the rest is lost: is the file cut short?"
 
 
+class Top(NamedTuple):
+    """Where a table begins, for a caller that knows better than its headers tell."""
+
+    skipped: int
+    separator: str
+    names: list[str] | None = None
+    """For a table without a header."""
+
+
 class DelimitedTable:
-    def __init__(self, file: TextFile, own_headers: Collection[str] = ()) -> None:
+    def __init__(self, file: TextFile, own_headers: Collection[str] = (), top: Top | None = None) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), table.RECORD_LIMIT))
         self.name = file.name
         self._file = file
-        self._skipped, self._separator = _find_header(file, own_headers)
-        *_, self._header = next(self._records())
+        self._skipped, self._separator, names = top or Top(*_find_header(file, own_headers))
+        self._header_rows = 0 if names else 1
+        self._header = names or next(self._records())[2]
         if not self._header:
             raise InputError(f"{self.name}, line {self._skipped + 1}: {_UNCLOSED}")
         self._positions = headers.positions(unguarded(pl.Series(self._header, dtype=pl.String)).to_list())
@@ -33,7 +44,7 @@ class DelimitedTable:
         self.columns = list(self._positions)
 
     def chunks(self, columns: Sequence[str], rows: int) -> Iterator[Chunk]:
-        for numbers, records, rejections in table.batched(self._rows(), rows):
+        for numbers, records, rejections in table.batched(self.rows(), rows):
             cells = (
                 pl.Series(name, [record[at] for record in records], pl.String)
                 for name, at in zip(columns, map(self._positions.__getitem__, columns), strict=True)
@@ -42,12 +53,13 @@ class DelimitedTable:
             unused = [name for name in self._nameless.intersection(columns) if frame[name].count() == 0]
             yield Chunk(frame.drop(unused), self.name, "line", numbers, rejections)
 
-    def _rows(self) -> Iterator[tuple[int, int, list[str] | Rejection]]:
+    def rows(self) -> Iterator[tuple[int, int, list[str] | Rejection]]:
+        """Each row's line number, size and untidied cells."""
         width, separator = len(self._header), re.escape(self._separator)
         cell = rf'(?: *+"(?:[^"]++|"")*+" *+|(?! *")[^{separator}\n]*+)'
         well_quoted = re.compile(rf"{cell}(?:{separator}{cell})*+\n?")
         ragged = False
-        for number, lines, cells in islice(self._records(), 1, None):
+        for number, lines, cells in islice(self._records(), self._header_rows, None):
             if not cells and '"' in lines[0]:
                 yield number, 0, Rejection(self.name, f"line {number}", _UNCLOSED)
                 return

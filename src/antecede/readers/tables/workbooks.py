@@ -45,7 +45,7 @@ class SheetTable:
     def __init__(self, sheet: CalamineSheet, name: str, own_headers: Collection[str]) -> None:
         self.name = name
         self._sheet = sheet
-        top = [[_text(cell) or "" for cell in row] for _, row in islice(self._filled(), headers.LINES_ABOVE)]
+        top = [[cell_text(cell) or "" for cell in row] for _, row in islice(self.filled(), headers.LINES_ABOVE)]
         self._skipped = max(
             range(len(top)), key=lambda at: headers.likelihood(top[at], at, own_headers), default=len(top)
         )
@@ -64,22 +64,22 @@ class SheetTable:
     def chunks(self, columns: Sequence[str], rows: int) -> Iterator[Chunk]:
         sized = ((number, sum(len(cell) for cell in row if type(cell) is str), row) for number, row in self._body())
         for numbers, records, _ in table.batched(sized, rows):
-            frame = pl.DataFrame([_column(name, records, self._positions[name]) for name in columns])
+            frame = pl.DataFrame([typed_column(name, records, self._positions[name]) for name in columns])
             yield Chunk(tidied(frame), self.name, "row", numbers)
 
     def _body(self) -> Iterator[tuple[int, list[Any]]]:
-        rows = islice(self._filled(), self._skipped + 1, None)
+        rows = islice(self.filled(), self._skipped + 1, None)
         return ((number, row) for number, row in rows if row != self._header)
 
-    def _filled(self) -> Iterator[tuple[int, list[Any]]]:
+    def filled(self) -> Iterator[tuple[int, list[Any]]]:
         rows = enumerate(self._sheet.iter_rows(), 1)
         return ((number, row) for number, row in rows if any(type(cell) is not str or cell.strip() for cell in row))
 
 
-def _column(name: str, rows: list[list[Any]], positions: list[int]) -> pl.Series:
+def typed_column(name: str, rows: list[list[Any]], positions: list[int]) -> pl.Series:
     """The cells in their own type where they share one, else as text."""
     if len(positions) > 1:
-        return pl.Series(name, ["".join(_text(row[at]) or "" for at in positions) for row in rows], pl.String)
+        return pl.Series(name, ["".join(cell_text(row[at]) or "" for at in positions) for row in rows], pl.String)
     cells = [None if (cell := row[positions[0]]) == "" else cell for row in rows]
     types = set(map(type, cells)) - {type(None)}
     if types and types <= {int, float}:
@@ -87,10 +87,10 @@ def _column(name: str, rows: list[list[Any]], positions: list[int]) -> pl.Series
         return pl.Series(name, cells, pl.Float64).cast(pl.Int64 if whole else pl.Float64)
     if types in ({bool}, {date}, {datetime}):
         return pl.Series(name, cells)
-    return pl.Series(name, list(map(_text, cells)), pl.String)
+    return pl.Series(name, list(map(cell_text, cells)), pl.String)
 
 
-def _text(cell: Any) -> str | None:
+def cell_text(cell: Any) -> str | None:
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
         return str(int(cell))
     if isinstance(cell, date | time):
