@@ -96,6 +96,14 @@ def population(
     return Population(snapshot, documents.join(groups(snapshot), "id").sort("id"))
 
 
+def passing(snapshot: Snapshot, where: Where, columns: Sequence[str] = ()) -> pl.DataFrame:
+    """`id` and `columns` of the documents that pass, with text or without: one at least."""
+    found = [part for part in snapshot.scan(["id", *columns], where) if len(part)] if snapshot.counts.documents else []
+    if not found:
+        raise InputError("no document passes the filters" if where != EVERYTHING else "the corpus is empty")
+    return pl.concat(found)
+
+
 def groups(snapshot: Snapshot) -> pl.DataFrame:
     """`id` and `group` for the whole corpus, so that the groups of two populations agree.
 
