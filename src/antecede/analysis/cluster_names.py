@@ -1,6 +1,7 @@
 """Names for clusters: the phrases that their documents use often and the others seldom."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -76,6 +77,7 @@ def _words(texts: pl.DataFrame) -> pl.DataFrame:
     found = found.with_row_index("row").explode("token").drop_nulls("token").with_columns(in_title=in_title)
     word = pl.col("word")
     telling = word.str.contains(r"^\p{L}.|^\d+\p{L}") & ~word.is_in(_BOILERPLATE) & (word.str.len_chars() < 30)
+    telling &= ~word.str.split("/").list.eval(pl.element().is_in(_BOILERPLATE)).list.any()  # and/or
     known = stemmed(found.select(pl.col("token").unique()).with_columns(word=pl.col("token").str.to_lowercase()))
     vague = stemmed(pl.DataFrame({"word": sorted(_VAGUE)}))["term"].implode()
     known = known.filter(telling).with_columns(vague=pl.col("term").is_in(vague))
@@ -124,7 +126,7 @@ def _scored(phrases: pl.DataFrame, clusters: pl.Series, sizes: Sequence[int]) ->
     # Titles are noun phrases, and name the subject rather than its parts.
     coverage = (pl.col("titles") + 0.25 * pl.col("documents")) / pl.col("sampled")
     coverage *= (1 - 0.9 / pl.col("documents")) ** 2  # what two documents share may be chance
-    whole = (0.1 + pl.col("closes")) * (0.25 + pl.col("opens")).sqrt()
+    whole = (0.05 + pl.col("closes")) * (0.25 + pl.col("opens")).sqrt()
     by_length = pl.col("length").replace_strict({1: 0.35, 2: 1.0, 3: 1.35, 4: 1.35}, return_dtype=pl.Float64)
     whole *= pl.when(pl.col("phrase").str.contains(_ADJECTIVE)).then(0.3).otherwise(1)
     whole *= pl.when(pl.col("phrase").str.split(" ").list.last().is_in(_HEADS)).then(0.7).otherwise(1)
@@ -143,7 +145,9 @@ def _spellings(words: pl.DataFrame) -> pl.DataFrame:
 
 
 def _adds_to(phrase: dict[str, str], other: dict[str, str]) -> bool:
-    return set(phrase["key"].replace("-", " ").split()).isdisjoint(other["key"].replace("-", " ").split())
+    """Whether no word repeats, as "isotope" would after "radioisotope"."""
+    pairs = product(*(one["key"].replace("-", " ").split() for one in (phrase, other)))
+    return not any(a == b or (min(len(a), len(b)) > 4 and (a in b or b in a)) for a, b in pairs)
 
 
 def _capitalised(name: str) -> str:

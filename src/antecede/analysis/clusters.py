@@ -42,7 +42,7 @@ def find_clusters(snapshot: Snapshot, documents: pl.DataFrame, count: int | None
     if count and count > len(leads):
         raise InputError(f"{count} clusters need as many families, and there are {len(leads)}")
     vectors = leads.take(slice(FITTED)).vectors()
-    if not snapshot.counts.vectors or np.isnan(vectors).any():
+    if np.isnan(vectors).any():
         raise CorpusError("clusters need a vector for every document; `antecede add CORPUS` encodes them")
     mean = vectors.mean(axis=0)
     points = unit(vectors - mean)
@@ -78,14 +78,13 @@ def usual_count(families: int) -> int:
 
 
 def _leads(snapshot: Snapshot, documents: pl.DataFrame) -> pl.DataFrame:
-    """Each group's first member with English text and an abstract, in an order that is random, and always the same."""
+    """Each group's first member with an abstract of its own, in an order that is random, and always the same."""
     members = documents.select("id", "group").sort("id")
     choices = members.filter(pl.col("group").is_duplicated())["id"]
-    flaws = (~pl.col("english")).cast(pl.Int8) * 2 + (~pl.col("has_abstract")).cast(pl.Int8)
-    rated = [part.select("id", flaws=flaws) for part in stored_prose(snapshot, choices)]
-    if rated:
-        members = members.join(pl.concat(rated), "id", "left").sort("flaws", "id").drop("flaws")
-    leads = members.unique("group", keep="first").sort("id")
+    lacking = pl.col("abstract").is_null() | pl.col("borrowed_from").is_not_null()
+    rated = snapshot.get("id", choices, ["id", "abstract", "borrowed_from"]).select("id", lacking=lacking)
+    ranked = members.join(rated, "id", "left").sort("lacking", "id")
+    leads = ranked.unique("group", keep="first").drop("lacking").sort("id")
     return leads[np.random.default_rng(0).permutation(len(leads))]
 
 

@@ -1,6 +1,7 @@
-"""One owner in its field: its clusters over time, its nearest competitors, and where they overlap or leave it behind."""
+"""One owner in its field: its clusters over time, its nearest competitors, and its overlaps and gaps."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -57,17 +58,26 @@ class Portfolio(Report):
 
 
 def portfolio(
-    corpus: Corpus, owner: str, *, top: int = 10, clusters: int | None = None, seed: int = 0, **filters: Any
+    corpus: Corpus,
+    owner: str | Sequence[str],
+    *,
+    top: int = 10,
+    clusters: int | None = None,
+    seed: int = 0,
+    **filters: Any,
 ) -> Portfolio:
-    """The owner, by any spelling, among all that passes the filters, with its `top` nearest competitors."""
+    """The owner, by any spelling, among all that passes the filters, with its `top` nearest competitors.
+
+    Several names, or one that ends in `*`, make one portfolio of several owners.
+    """
     check_settings(clusters, seed)
     narrowed = cast(Filters, filters)  # a signature cannot unpack `Filters` beside an `owner` of its own
     if not 1 <= top <= MAX_COMPETITORS:
         raise InputError(f"the number of competitors must be from 1 to {MAX_COMPETITORS}, not {top}")
     with corpus.store.read() as snapshot:
         field = population(snapshot, where_of(narrowed), COLUMNS)
-        owners = Owners.of(field.documents["organisations"])
-        asked, owner = owner, owners.find(owner)
+        asked = [owner] if isinstance(owner, str) else list(owner)
+        owners, owner = rivals.chosen(Owners.of(field.documents["organisations"]), asked, bool(given(narrowed)))
         survey = Survey.of(field, owners, clusters, seed, corpus.progress)
         families = survey.families
         pairs = rivals.close_pairs(Population(snapshot, families), owner, corpus.progress)
@@ -92,7 +102,7 @@ def portfolio(
             "id", "cluster", "cluster_name", "title", "kind", "year", "owners", "family_id"
         ).sort("id"),
         spellings=owners.spellings.filter(owner=owner).select("spelling", "documents"),
-        namesakes=[other for other in owners.matching(asked) if other != owner],
+        namesakes=list(dict.fromkeys(other for name in asked for other in owners.matching(name) if other != owner)),
         years=dated,
         about=about,
         name=Path(corpus.name).resolve().name,

@@ -17,7 +17,9 @@ TABLES = "clusters, trends, competitors, overlaps, pairs, documents or spellings
 
 def portfolio(
     corpus: CorpusArgument,
-    owner: Annotated[str, Option(metavar="NAME", help="The owner, in any spelling.")],
+    owner: Annotated[
+        list[str], Option(metavar="NAME", help="Any spelling. Repeat it, or end it in *, to join owners.")
+    ],
     top: Annotated[int, Option(metavar="N", help="How many competitors to compare it with.")] = 10,
     clusters: ClusterCount = None,
     seed: Seed = 0,

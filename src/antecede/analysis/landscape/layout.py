@@ -18,10 +18,12 @@ FEWEST = 3
 FEWEST_FOR_TSNE = 50
 MAX_MDS = 2_000
 # A link between clusters pulls this much as one inside, so that a cluster is mostly one patch.
-ACROSS = 0.3
-# Steps, and how much stronger attraction is than in plain t-SNE. The last gives gaps like UMAP's.
-_PHASES = ((125, 12.0), (300, 1.4))
-_FFT_FROM = 4_000
+ACROSS = 0.5
+# Steps, and how much stronger attraction is than in plain t-SNE.
+_PHASES = ((100, 8.0), (300, 1.1))
+_FFT_FROM = 1_500
+# Coarser than openTSNE's own grid: far quicker, and it keeps nearly as many neighbours together.
+_GRID = {"ints_in_interval": 1.5, "min_num_intervals": 25}
 _ANCHORS = 6
 
 
@@ -45,7 +47,7 @@ def tsne(clusters: Clusters, seed: int, progress: Progress) -> Floats:
     affinities = PrecomputedAffinities(sparse.csr_matrix((pull, ends), links.shape))
     start = pca(points + 2 * centres(points, labels[:fitted], labels.max() + 1)[labels[:fitted]], random_state=seed)
     method = "fft" if fitted >= _FFT_FROM else "bh"
-    embedding = TSNEEmbedding(start, affinities, negative_gradient_method=method, random_state=seed)
+    embedding = TSNEEmbedding(start, affinities, negative_gradient_method=method, random_state=seed, **_GRID)
     for done, (steps, exaggeration) in enumerate(_PHASES):
         progress("Laying out", done, len(_PHASES) + 1)
         embedding = embedding.optimize(steps, exaggeration=exaggeration, momentum=0.8, inplace=True)

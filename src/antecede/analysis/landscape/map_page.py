@@ -39,7 +39,7 @@ def dots(families: pl.DataFrame, clusters: pl.DataFrame) -> dict[str, Any]:
         "clusters": [
             {
                 "name": name,
-                "label": name.partition(", ")[0],
+                "label": _label(name),
                 "colour": colour,
                 "x": x and x * _GRID,
                 "y": y and y * _GRID,
@@ -59,6 +59,12 @@ def movers(clusters: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
     moved = [cluster for cluster in clusters if cluster["trend"]]
     moved.sort(key=lambda cluster: -abs(cluster["recent_share"] - cluster["earlier_share"]))
     return {trend: [cluster for cluster in moved if cluster["trend"] == trend] for trend in ("rising", "fading")}
+
+
+def _label(name: str) -> str:
+    """A name's first phrase, unless that is a single word."""
+    first = name.partition(", ")[0]
+    return first if " " in first else name
 
 
 def _periods(years: np.ndarray) -> list[dict[str, Any]]:

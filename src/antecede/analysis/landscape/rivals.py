@@ -1,12 +1,45 @@
-"""The owners whose families lie closest to one owner's."""
+"""The owner that a user means, and the others whose families lie closest to its own."""
 
 import polars as pl
 
 from antecede.analysis.nearest import nearest
+from antecede.analysis.owners import Owners
 from antecede.analysis.population import Population
+from antecede.errors import InputError
 from antecede.progress import Progress
 
 NEAR = 5
+# Words that fit several owners mean the one that has this share of their documents, if one does.
+DOMINANT = 0.75
+
+
+def chosen(owners: Owners, names: list[str], filtered: bool) -> tuple[Owners, str]:
+    """The owners with those that were named made one, and what that one is called."""
+    if not names:
+        raise InputError("name an owner")
+    try:
+        meant = list(dict.fromkeys(owner for name in names for owner in _meant(owners, name)))
+    except InputError as error:
+        raise InputError(f"among what passes the filters, {error}" if filtered else str(error)) from None
+    name = (
+        meant[0] if len(meant) == 1 else f"{meant[0]} and {meant[1] if len(meant) == 2 else f'{len(meant) - 1} more'}"
+    )
+    return Owners(owners.spellings.with_columns(pl.col("owner").replace(meant, name))), name
+
+
+def _meant(owners: Owners, name: str) -> list[str]:
+    fitting = owners.matching(name)
+    if fitting and name.rstrip().endswith("*"):
+        return fitting
+    try:
+        return [owners.find(name)]
+    except InputError as error:
+        if not fitting:
+            raise
+        held = owners.spellings.filter(pl.col("owner").is_in(fitting))
+        if held.filter(owner=fitting[0])["documents"].sum() < DOMINANT * float(held["documents"].sum()):
+            raise InputError(f"{error}. End the name with * to take them together") from None
+        return fitting[:1]
 
 
 def close_pairs(families: Population, owner: str, progress: Progress) -> pl.DataFrame:
