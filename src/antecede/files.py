@@ -17,10 +17,14 @@ def replacing(path: Path) -> Iterator[Path]:
         yield partial
         sync(partial)
         partial.replace(path)
-        if os.name == "posix":
-            sync(path.parent, os.O_RDONLY)
+        sync_folder(path.parent)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def sync_folder(folder: Path) -> None:
+    if os.name == "posix":
+        sync(folder, os.O_RDONLY)
 
 
 def sync(path: Path, flags: int = os.O_RDWR) -> None:

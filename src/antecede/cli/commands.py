@@ -18,6 +18,7 @@ from antecede.cli import (
     overlap,
     portfolio,
     search,
+    serve,
     switch,
     sync,
     train,
@@ -72,5 +73,7 @@ for command in (
     encode.encode,
     evaluate.evaluate,
     train.train,
+    serve.serve,
+    serve.token,
 ):
     app.command(command.__name__.rstrip("_"))(command)

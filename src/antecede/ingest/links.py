@@ -33,7 +33,7 @@ def citation_changes(
         held = pl.concat([changed.select(HELD), held]).unique("id", keep="first")
         held = held.filter(~pl.col("id").is_in([*removed, *absorbed]))
         names = under_every_name(held)
-        rows = _resolved(_resolved(rows, names, "citing", "source"), names, "cited", "target")
+        rows = resolved(resolved(rows, names, "citing", "source"), names, "cited", "target")
         rows = rows.join(held.select(source="id", source_dated="dated"), "source", "left").select(columns)
     else:
         rows = stored.clear()
@@ -69,6 +69,7 @@ def _without_repeats(rows: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([rows.filter(~repeated), joined.select(rows.columns)])
 
 
-def _resolved(rows: pl.DataFrame, held: pl.DataFrame, end: str, name: str) -> pl.DataFrame:
+def resolved(rows: pl.DataFrame, held: pl.DataFrame, end: str, name: str) -> pl.DataFrame:
+    """Add the column `name`: the held document that this `end` of each citation means."""
     matches = best_matches(rows.select(key=f"{end}_key", number=f"{end}_number"), held)
     return rows.join(matches.select(pl.col("key").alias(f"{end}_key"), pl.col("id").alias(name)), f"{end}_key", "left")

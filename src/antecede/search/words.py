@@ -3,8 +3,10 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
+from itertools import groupby
+from operator import itemgetter
 
 import Stemmer
 
@@ -36,14 +38,24 @@ class Rarity:
 
     def shared_words(self, pairs: Iterable[tuple[str, str]]) -> list[list[str]]:
         """For each query and document text, the words that say most, in the query's spelling."""
-        # A stemmer must not be shared between threads, and costs nothing to make.
-        counted = cache(partial(_stem_counts, stemmer=Stemmer.Stemmer("english", 0)))
-        shared = []
-        for query, document in pairs:
-            (asked, spellings), (offered, _) = counted(query), counted(document)
-            weights = {stem: self._weight(stem, asked[stem], offered[stem]) for stem in asked.keys() & offered.keys()}
-            shared.append([spellings[stem] for stem in sorted(weights, key=lambda s: (-weights[s], s))[:SHOWN]])
-        return shared
+        return [sorted(weights, key=weights.__getitem__, reverse=True)[:SHOWN] for weights in self._shared(pairs)]
+
+    def agreement(self, pairs: Iterable[tuple[str, str]]) -> list[float]:
+        """For each query and document text, how much all their shared words say."""
+        return [sum(weights.values()) for weights in self._shared(pairs)]
+
+    def marked(self, query: str, texts: Iterable[str]) -> list[list[tuple[str, bool]]]:
+        """Each text in pieces, with whether a piece is one of the words that say most of it and the query."""
+        texts, stemmer = list(texts), Stemmer.Stemmer("english", 0)
+        marked = []
+        for text, words in zip(texts, self.shared_words((query, text) for text in texts), strict=True):
+            stems = set(stemmer.stemWords(words))
+            pieces = re.split(f"({_WORD.pattern})", text)
+            runs = groupby(
+                ((piece, stemmer.stemWord(piece.lower()) in stems) for piece in pieces if piece), itemgetter(1)
+            )
+            marked.append([("".join(piece for piece, _ in run), shared) for shared, run in runs])
+        return marked
 
     def telling_words(self, text: str, count: int) -> list[str]:
         counts, spellings = _stem_counts(text, Stemmer.Stemmer("english", 0))
@@ -52,6 +64,14 @@ class Rarity:
 
     def of(self, stem: str) -> float:
         return math.log((self._size + 2) / (self._seen[stem] + 1))
+
+    def _shared(self, pairs: Iterable[tuple[str, str]]) -> Iterator[dict[str, float]]:
+        # A stemmer must not be shared between threads, and costs nothing to make.
+        counted = cache(partial(_stem_counts, stemmer=Stemmer.Stemmer("english", 0)))
+        for query, document in pairs:
+            (asked, spellings), (offered, _) = counted(query), counted(document)
+            stems = sorted(asked.keys() & offered.keys())
+            yield {spellings[stem]: self._weight(stem, asked[stem], offered[stem]) for stem in stems}
 
     def _weight(self, stem: str, asked: int, offered: int) -> float:
         return self.of(stem) * math.sqrt(asked) * offered / (offered + 1)

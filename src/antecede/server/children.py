@@ -1,0 +1,58 @@
+"""Running an upload or an analysis in a child process.
+
+There it yields the processor to searches, can be stopped, and gives all its memory back.
+"""
+
+import asyncio
+import json
+import logging
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+log = logging.getLogger(__name__)
+
+LINE_BYTES = 2**24
+
+
+@dataclass
+class Outcome:
+    error: str | None = None
+    notes: list[str] = field(default_factory=list)
+    parts: dict[str, bytes] = field(default_factory=dict)
+
+
+async def in_child(order: dict[str, Any], progress: Callable[[dict[str, Any]], None]) -> Outcome:
+    """The order goes through a pipe, so a draft is neither on a command line nor on disk."""
+    child = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", "antecede.server.worker"),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        start_new_session=True,  # Ctrl-C is for the server to answer
+        limit=LINE_BYTES,
+    )
+    assert child.stdin and child.stdout
+    parts = {}
+    try:
+        child.stdin.write(json.dumps(order).encode() + b"\n")
+        while (line := await child.stdout.readline()).endswith(b"\n"):
+            match json.loads(line):
+                case {"progress": dict(step)}:
+                    progress(step)
+                case {"part": str(name), "size": int(size)}:
+                    with suppress(asyncio.IncompleteReadError):
+                        parts[name] = await child.stdout.readexactly(size)
+                case {"log": str(place)}:
+                    log.error("%s", place)
+                case {"error": error, "notes": list(notes)}:
+                    return Outcome(error, notes, {} if error else parts)
+        return Outcome("the work stopped early: memory may have run out")
+    finally:
+        with suppress(ProcessLookupError):
+            child.kill()
+        await child.wait()

@@ -1,0 +1,1 @@
+"""Logic Mill's GraphQL API, so that its users' scripts need only another URL and token."""
