@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from antecede import Corpus
+from antecede.documents.records import Batch
 from antecede.store import Changes
 
 
@@ -22,3 +23,12 @@ def at_angles(folder, records):
     documents = pl.DataFrame(records, infer_schema_length=None)
     angles = np.radians(documents["angle"].to_numpy())
     return placed(folder, documents.drop("angle"), np.column_stack([np.cos(angles), np.sin(angles)]))
+
+
+def paired(folder, pairs):
+    """From pairs of a `Document` and its vector."""
+    batch = Batch.of(document for document, _ in pairs)
+    corpus = placed(folder, batch.documents, np.array([vector for _, vector in pairs], float))
+    if len(batch.citations):
+        corpus.add(citations=batch.citations)
+    return corpus

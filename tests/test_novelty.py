@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pyreadstat
 import pytest
-from placed import placed
+from placed import paired
 from polars.testing import assert_frame_equal
 
 import antecede
@@ -48,7 +48,7 @@ def worked(tmp_path_factory):
         (patent("e", "2003-01-01", "magnet gasket"), [-1, 0]),
         (Document("undated", "pump", kind="patent"), [1, 0]),
     ]
-    return placed(tmp_path_factory.mktemp("worked"), documents)
+    return paired(tmp_path_factory.mktemp("worked"), documents)
 
 
 def test_similarity_by_hand(worked):
@@ -181,7 +181,7 @@ def naive(documents, back, forward):
 def test_agrees_with_every_pair_worked_out(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(new_words, "USES_PER_SHARE", 40)
     documents, back, forward = invented(seed), 1 + seed % 3, 3 - seed % 2
-    found = antecede.novelty(placed(tmp_path, documents), back=back, forward=forward)
+    found = antecede.novelty(paired(tmp_path, documents), back=back, forward=forward)
     expected = pl.DataFrame(list(naive(documents, back, forward)), infer_schema_length=None).sort("id")
     assert_frame_equal(found.select(expected.columns), expected, check_dtypes=False, abs_tol=1e-5)
 
@@ -190,8 +190,8 @@ def test_agrees_with_every_pair_worked_out(tmp_path, monkeypatch, seed):
 def test_later_documents_change_no_backward_measure(tmp_path, measure):
     documents = invented(7)
     early = [(document, vector) for document, vector in documents if document.filing_date < "2005"]
-    before = antecede.novelty(placed(tmp_path / "early", early), back=2, measure=measure)
-    after = antecede.novelty(placed(tmp_path / "all", documents), back=2, measure=measure).head(len(early))
+    before = antecede.novelty(paired(tmp_path / "early", early), back=2, measure=measure)
+    after = antecede.novelty(paired(tmp_path / "all", documents), back=2, measure=measure).head(len(early))
     assert after["family"].n_unique() < before["family"].n_unique()  # later documents did join some
     assert before["backward_similarity"].count() > 20
     assert_frame_equal(before.select(BACKWARD), after.select(BACKWARD), check_exact=True)

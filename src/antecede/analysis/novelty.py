@@ -11,7 +11,7 @@ from antecede.analysis import provenance
 from antecede.analysis.dating import Dating, check_field
 from antecede.analysis.nearest import nearest, shifted
 from antecede.analysis.new_words import new_words
-from antecede.analysis.population import BLOCK_ROWS, population, where_of
+from antecede.analysis.population import BLOCK_ROWS, passing, population, where_of
 from antecede.analysis.similarity_sums import similarity_sums, term_rows, vector_rows
 from antecede.analysis.timeline import Timeline
 from antecede.analysis.wording import Wording
@@ -20,7 +20,7 @@ from antecede.errors import InputError
 from antecede.measures.rows import sizes
 from antecede.progress import Progress
 from antecede.search.filters import Filters
-from antecede.store import EVERYTHING, Snapshot, Where
+from antecede.store import EVERYTHING
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,8 @@ def novelty(
     with corpus.store.read() as snapshot:
         needs_vectors = parts == ["nearest"] or (measure == "cosine" and "similarity" in parts)
         compared = population(snapshot, where if within else EVERYTHING, ["language"], encoded=needs_vectors)
-        reported = _reported(snapshot, where)
+        # Those with no text or no date too, so that a merge with the user's own table loses no row.
+        reported = passing(snapshot, where, ["kind", "family_id"])
         dating = Dating.of(snapshot, compared.documents["id"], date)
         timeline = Timeline(compared, dating)
         ids = timeline.population.documents["id"]
@@ -84,7 +85,7 @@ def novelty(
         )
     if parts != ["nearest"] and last - first < back + forward:
         log.warning(
-            "no year from %d to %d has %d years before it and %d after, so some columns are empty; choose shorter windows",
+            "no year from %d to %d has %d before it and %d after, so some columns are empty; choose shorter windows",
             *(first, last, back, forward),
         )
     day = pl.when(pl.col("first_day") == pl.col("last_day")).then("first_day")
@@ -109,14 +110,6 @@ def _checked(date: str | None, back: int, forward: int, measure: str, only: str 
     return [part for part in PARTS if part in asked]
 
 
-def _reported(snapshot: Snapshot, where: Where) -> pl.DataFrame:
-    """Those with no text or no date too, so that a merge with the user's own table loses no row."""
-    found = [part for part in snapshot.scan(["id", "kind", "family_id"], where) if len(part)]
-    if not found:
-        raise InputError("no document passes the filters")
-    return pl.concat(found)
-
-
 def _lengths(wording: Wording) -> pl.DataFrame:
     lengths = pl.Series("terms", sizes(wording.counts), pl.Int32).replace(0, None)
     if lacking := lengths.null_count():
@@ -129,7 +122,7 @@ def _nearest_earlier(timeline: Timeline, wanted: pl.Series, progress: Progress) 
     found = [_NEAREST.to_frame().with_columns(place=pl.Series(dtype=pl.Int64))]
     if waiting := documents.documents.join(documents.snapshot.unencoded(), "id", "semi").height:
         log.warning(
-            "%s documents have no vectors yet, so the nearest earlier work is missing; `antecede add CORPUS` encodes them",
+            "%s documents have no vectors yet, so the nearest work is missing; `antecede add CORPUS` encodes them",
             f"{waiting:,}",
         )
         return _NEAREST.to_frame().clear(len(timeline))

@@ -12,14 +12,14 @@ from antecede.documents.terms import name_words
 _LONGEST_FORM = max(len(form.split()) for form in known.LEGAL_FORMS)
 _LONGEST_NAME = 500
 _REMARK = re.compile(
-    r"""[\s,](?: an?\ (?:corp\w*|company)\.?\ (?:of|organi[sz]ed)\b | (?:aka|dba|fka|[adf]/[kb]/a)\s ).*
+    r"""[\s,](?: an?\ (?:corp\w*|company)\.?\ (?:of|organi[sz]ed)\b | (?:aka|dba|fka|[adf]/[kb]/a|through\ its)\s ).*
     | (?: , | (?<=\binc) | (?<=\binc\.) | (?<=\bcorp) )\ an?\ [\w. ]*\b(?:corp\w*|company|partnership)\.?$""",
     re.IGNORECASE | re.VERBOSE,
 )
 _BRACKETED = re.compile(r"\s*[\[(]([^\[\]()]*)[\])]$")
 _US_AGENCY = re.compile(
-    r"(?:government )?(?:united states?(?: \w+)?|usa?)(?: government)? "
-    r"(?:(?:as )?(?:re)?p?\w*ented by |(?=secretary|department))(?:(?:secretary|administrator|department|us) )*"
+    r"^(?:government )?(?:united states?(?: \w+)?|usa?)(?: government)? "
+    r"(?:(?:as )?\w+ented by |(?=secretary|department))(?:(?:secretary|administrator|department|us) )*"
 )
 _UNIVERSITY = re.compile(r"\buniv(\b|ersi)", re.IGNORECASE)
 _INSTITUTE = re.compile(r"\binst\w*\.? of tech|polyte|\b(eth|epfl|mit|tu)\b", re.IGNORECASE)
@@ -40,10 +40,9 @@ def parsed(spelling: str) -> Name:
     shown = _institution(_without_remarks(spelling))
     words, country = _without_legal_form(plain_words(re.sub(known.UNSPACED_FORMS, " ", shown)))
     key = "".join(_in_standard_order(spelled_out(words)))
-    plain = " ".join(word for word in plain_words(spelling) if word != "the")
-    if key and (namesake := re.match(known.NAMESAKES, plain)):
+    in_place = " ".join(plain_words(spelling[max(0, spelling.find(shown)) :])).removeprefix("the ")
+    if key and re.match(known.NAMESAKES, in_place):
         key += " namesake"
-        shown = spelling if namesake[1] else shown
     return Name(shown, key, country)
 
 
@@ -51,7 +50,8 @@ def plain_words(name: str) -> list[str]:
     """Initials are one word, however they were punctuated: `S.p.A.` is `spa`."""
     words: list[str] = []
     for initials, run in groupby(name_words(name.replace("*", " ")), lambda word: len(word) == 1 and word.isascii()):
-        words += ["".join(run)] if initials else map(_corrected, run)
+        corrected = list(map(_corrected, run))
+        words += ["".join(corrected)] if initials else corrected
     return words
 
 
@@ -100,7 +100,7 @@ def _without_legal_form(words: list[str]) -> tuple[list[str], str]:
     while words:
         sizes = range(min(_LONGEST_FORM, len(words)), 0, -1)
         if size := next((size for size in sizes if " ".join(words[-size:]) in known.LEGAL_FORMS), 0):
-            if size == len(words) and (forms or words[0] not in ("inc", "ltd", "llc", "co", "corp", "gmbh")):
+            if size == len(words) and words[0] not in ("inc", "ltd", "llc", "co", "corp", "gmbh"):
                 break  # `SAS Inc` and `SE` are names
             words, forms = words[:-size], [*forms, " ".join(words[-size:])]
         elif size := next((size for size in sizes if " ".join(words[:size]) in known.LEADING_FORMS), 0):
@@ -121,7 +121,7 @@ def _in_standard_order(words: list[str]) -> list[str]:
     if "university" in words or "college" in words:
         while words[0] in known.GOVERNORS:
             words = words[1:]
-    name = _US_AGENCY.sub("us ", " ".join(words), count=1) if _US_AGENCY.match(" ".join(words)) else " ".join(words)
+    name = _US_AGENCY.sub("us ", " ".join(words))
     words = known.ALIASES.get(name, name).split()
     if "university" not in words:
         return words

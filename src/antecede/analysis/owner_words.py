@@ -22,6 +22,7 @@ LEGAL_FORMS = _table(
     romance: societe_par_actions_simplifiee sociedad_limitada societa_per_azioni
     nl: nv bv bvba vof naamloze_vennootschap besloten_vennootschap
     nordic: ab aktiebolag aktiebolaget oy oyj as asa aps aktieselskab ehf
+    jp: national_university_corporation nat_univ_corp national_univ_corporation
     jp: kk gk kabushiki_kaisha kabushikikaisha kabushiki_gaisha kabushikigaisha godo_kaisha yugen_kaisha
     slavic: ooo oao zao pao ao spzoo sp_zoo sro doo kft zrt nyrt ооо оао зао пао ао
     """  # noqa: RUF001
@@ -106,7 +107,7 @@ ALIASES = {
     "university leland stanford junior": "stanford university",
 }
 # Owners whose names differ from another's only by what is otherwise ignored.
-NAMESAKES = r"merck (kgaa|germany)|(washington|miami|york) univ\w*( |$)(?!of)"
+NAMESAKES = r"merck (kgaa|germany)|(washington|miami|york) univ\w*\b(?! (of|seattle))"
 
 DEPARTMENT = (
     r"(dep(t|art\w*)|dipart\w*|div(ision)?|sch(ool)?|fac(ulty)?|coll(ege)?|(inst|lab|cent|ctr)\w*\.? (of|for|f.e?r))\b"

@@ -99,7 +99,7 @@ class Owners:
 
 
 def _split_by_country(table: pl.DataFrame) -> pl.DataFrame:
-    """`Delta AB` and `Delta GmbH` are two companies. `Delta` and `Delta Corp` go with the one that has more documents."""
+    """`Delta AB` and `Delta GmbH` are two companies. `Delta` and `Delta Corp` go with the larger."""
     national = table.filter(pl.col("country") != ANYWHERE).group_by("key", "country").agg(pl.col("documents").sum())
     main = national.sort("documents", "country", descending=[True, False]).unique("key", keep="first")
     table = table.join(main.select("key", main="country"), "key", "left")
@@ -107,8 +107,12 @@ def _split_by_country(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _named(table: pl.DataFrame) -> pl.DataFrame:
-    """The commonest spelling names a group. One in capitals, as DOCDB's abridged names are, counts for a tenth."""
-    shown = pl.col("shown")
-    weight = pl.col("documents").sum().over("shown") * pl.when(shown == shown.str.to_uppercase()).then(1).otherwise(10)
-    ranked = table.with_columns(weight=weight).sort("weight", "shown", descending=[True, False])
-    return ranked.select("spelling", owner=shown.first().over("key", "country"), documents="documents")
+    """The commonest spelling names a group. One that looks abridged, as in DOCDB and INSPEC, counts for a tenth."""
+    shown, group = pl.col("shown"), ("key", "country")
+    abridged = (shown == shown.str.to_uppercase()) | shown.str.contains(r"\b(Univ|Inst)\.")
+    weight = pl.col("documents").sum().over("shown", *group) * pl.when(abridged).then(1).otherwise(10)
+    ranked = table.with_columns(weight=weight).sort("weight", "shown", "spelling", descending=[True, False, False])
+    ranked = ranked.with_columns(owner=shown.first().over(group), in_full=pl.col("spelling").first().over(group))
+    # Only the place tells some namesakes apart.
+    owner = pl.when(pl.col("in_full").n_unique().over("owner") > 1).then("in_full").otherwise("owner")
+    return ranked.select("spelling", owner.alias("owner"), "documents")

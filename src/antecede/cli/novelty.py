@@ -18,7 +18,7 @@ DateOption = Annotated[
         metavar="filing|priority|publication|year", help="What dates a patent; by default the first that most have."
     ),
 ]
-BeforeFilter = Annotated[str | None, Option(metavar="DATE", help="Published before this day.")]
+BeforeFilter = Annotated[str | None, Option(metavar="DATE", help="Published strictly earlier.")]
 WithinOption = Annotated[bool, Option("--within", help="Compare only with documents that pass the filters too.")]
 
 SHOWN_ROWS = 20
