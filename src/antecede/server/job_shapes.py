@@ -14,6 +14,8 @@ class Chart(Filtered):
     like: Id | None = None
     text: Text | None = None
     claim: Count = Field(None, ge=1, le=100_000)
+    top: int = Field(10, ge=1, le=limits.TOP)
+    any_date: bool = False
 
 
 class Overlap(Filtered):
@@ -21,6 +23,7 @@ class Overlap(Filtered):
 
     like: Id | None = None
     text: Text | None = None
+    top: int = Field(10, ge=1, le=limits.TOP)
 
 
 class Clustered(Filtered):
@@ -43,8 +46,16 @@ class Portfolio(Clustered):
     top: int = Field(10, ge=1, le=limits.TOP)
 
 
-class Flows(Filtered):
+class Flows(Clustered):
     """Knowledge flows, from citations and from similarity to earlier work."""
+
+    by: Word = "owner"
+    evidence: Word | None = None
+    focus: Word | None = None
+    neighbours: int = Field(5, ge=1, le=100)
+    date: Word | None = None
+    top: int = Field(12, ge=1, le=limits.TOP)
+    within: bool = False
 
 
 class Novelty(Filtered):
