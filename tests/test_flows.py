@@ -83,7 +83,9 @@ def test_filters_and_focus(worked):
     }
     assert "Uni" not in antecede.flows(worked, kind="patent", within=True).totals["name"]
     whole = antecede.flows(worked).flows
-    assert antecede.flows(worked, focus="uni").flows.equals(whole.filter(source="Uni"))
+    focused = antecede.flows(worked, focus="uni")
+    assert focused.flows.equals(whole.filter(source="Uni"))
+    assert 'title="Acme Inc → Bolt"' in focused.html()  # a blank cell of the matrix would say that there is none
 
 
 @pytest.mark.parametrize("seed", range(2))

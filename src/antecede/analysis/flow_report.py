@@ -56,15 +56,13 @@ class Flows(Report):
             f"unattributed_by_{name}": round(everything[name] - known[name]) for name in EVIDENCE if name in known
         }
         receivers = cells.select("evidence", "target").unique()
-        totals = _totals(cells)
-        if about["focus"]:
-            involved = pl.any_horizontal(pl.col(ENDS) == about["focus"])
-            links, cells = links.filter(involved), cells.filter(involved)
+        totals, involved = _totals(cells), _involved(about)
+        links = links.filter(involved)
         years = links.drop_nulls("year").group_by("evidence", *ENDS, "year").agg(links=_WEIGHT.sum())
         sections = [
             _section(name, cells.filter(evidence=name), links.filter(evidence=name), totals, about, top, describe)
             for name in EVIDENCE
-            if name in cells["evidence"]
+            if name in links["evidence"]
         ]
         # The largest sources of either diagram get a colour, and keep it in both.
         ranked = (pair for section in sections if section["sankey"] for pair in enumerate(section["sankey"].sources))
@@ -72,7 +70,7 @@ class Flows(Report):
         colours = dict(zip(names, COLOURS, strict=False))
         page = {"corpus": Path(corpus).name, "notes": notes, "sections": sections, "colours": colours, "grey": GREY}
         return cls(
-            _side_by_side(cells, receivers),
+            _side_by_side(cells.filter(involved), receivers),
             totals,
             years.sort("evidence", *ENDS, "year") if about["date_field"] else None,
             links.select("evidence", pl.exclude("evidence")),
@@ -82,6 +80,10 @@ class Flows(Report):
 
     def html(self) -> str:
         return pages.render("flows.html", about=self.about, **self.page)
+
+
+def _involved(about: dict[str, Any]) -> pl.Expr:
+    return pl.any_horizontal(pl.col(ENDS) == about["focus"]) if about["focus"] else pl.lit(True)
 
 
 def _cells(links: pl.DataFrame) -> pl.DataFrame:
@@ -129,15 +131,16 @@ def _section(
     describe: Callable[[pl.Series], pl.DataFrame],
 ) -> dict[str, Any]:
     # An owner's or a cluster's own links would dwarf the rest. Between two kinds they are the point of comparison.
-    between = cells if about["by"] == "kind" else cells.filter(_CROSSES)
+    in_focus = cells.filter(_involved(about))
+    between = in_focus if about["by"] == "kind" else in_focus.filter(_CROSSES)
     drawn = between.head(5 * top // 2)
-    leading = _totals(cells).head(top)["name"].to_list()
+    leading = _totals(in_focus).head(top)["name"].to_list()
     shown = cells.filter(pl.col("source").is_in(leading), pl.col("target").is_in(leading)).to_dicts()
     return {
         "name": name,
         "sankey": Sankey.of(drawn.select(*ENDS, "weight").rows()) if len(drawn) else None,
         "between": len(between),
-        "drawn_share": drawn["weight"].sum() / (between["weight"].sum() or 1),
+        "drawn_share": float(drawn["weight"].sum()) / float(between["weight"].sum() or 1),
         "matrix": {(cell["source"], cell["target"]): cell for cell in shown},
         "totals": pl.DataFrame({"name": leading})
         .join(totals.filter(evidence=name), "name", maintain_order="left")
@@ -150,13 +153,14 @@ def _largest(cells: pl.DataFrame, links: pl.DataFrame, describe: Callable[[pl.Se
     """Each with its links by year, and the earlier document that most of them come from."""
     links = links.join(cells, ENDS, "semi")
     years = links["year"].drop_nulls().sort()
-    period = range(years[0], years[-1] + 1, (years[-1] - years[0]) // MAX_BARS + 1) if len(years) else range(0)
+    span = years[-1] - years[0] if len(years) else 0
+    period = range(years[0], years[-1] + 1, span // MAX_BARS + 1) if span else range(0)
     yearly = {tuple(key): weight for *key, weight in links.group_by(*ENDS, "year").agg(_WEIGHT.sum()).rows()}
     used = links.group_by(*ENDS, id="source_id").len("uses").sort("uses", "id", descending=[True, False])
     used = used.unique(ENDS, keep="first")
     used = used.join(describe(used["id"]), "id", "left")
     rows = cells.join(used, ENDS, maintain_order="left").to_dicts()
     for row in rows:
-        spans = (range(start, start + period.step) for start in period)
-        row["by_year"] = [sum(yearly.get((row["source"], row["target"], year), 0) for year in span) for span in spans]
+        bars = (range(start, start + period.step) for start in period)
+        row["by_year"] = [sum(yearly.get((row["source"], row["target"], year), 0) for year in bar) for bar in bars]
     return {"largest": rows, "period": period}

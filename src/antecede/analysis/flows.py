@@ -125,9 +125,10 @@ def _actors(
         if with_text.is_empty():
             raise CorpusError("clusters need text, and these documents have none")
         found = find_clusters(snapshot, with_text, clusters, seed)
-        named = found.leads.documents.join(found.summary, "cluster")
-        actors = documents.join(named.select("group", actor=pl.format("{}. {}", "cluster", "cluster_name")), "group")
-        actors = actors.select("id", "actor")
+        name = pl.col("cluster_name")
+        distinct = pl.when(name.is_unique()).then(name).otherwise(pl.format("{} ({})", name, "cluster"))
+        named = found.leads.documents.join(found.summary.select("cluster", actor=distinct), "cluster")
+        actors = documents.join(named, "group").select("id", "actor")
     else:
         actors = documents.select("id", actor="kind")
     return actors.with_columns(part=1 / pl.len().over("id")), focus

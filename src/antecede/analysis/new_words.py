@@ -27,8 +27,8 @@ def new_words(timeline: Timeline, wording: Wording, back: int, forward: int, pro
     counts, tally = wording.counts, _Tally(timeline, forward)
     places = np.repeat(np.arange(len(timeline), dtype=np.int32), sizes(counts))
     features = {
-        "new_words": _listed(places, counts.indices, np.zeros(len(places), np.int8), counts.shape),
-        "new_bigrams": _listed(*wording.bigrams, shape=counts.shape),
+        "new_words": _listed((places, counts.indices, np.zeros(len(places), np.int8)), counts.shape),
+        "new_bigrams": _listed(wording.bigrams, counts.shape),
         "new_pairs": _pairs(counts, places, progress),
     }
     measured = (sizes(counts) > 0) & timeline.covers(-back)
@@ -37,7 +37,7 @@ def new_words(timeline: Timeline, wording: Wording, back: int, forward: int, pro
         new, reuse = sum(map(tally.count, shares), np.zeros((2, len(timeline)), np.int64))
         columns[name] = pl.when(pl.Series(measured)).then(pl.Series(new))
         columns[f"{name}_reuse"] = pl.when(pl.Series(measured & timeline.covers(forward))).then(pl.Series(reuse))
-    return pl.select(**columns)
+    return pl.select(column.alias(name) for name, column in columns.items())
 
 
 def _share_count(uses: int, shape: tuple[int, int]) -> int:
@@ -51,7 +51,8 @@ def _dealt(terms: Any, count: int) -> Iterator[Any]:
     return (np.flatnonzero(shares == share) for share in range(count))
 
 
-def _listed(places: Any, firsts: Any, seconds: Any, shape: tuple[int, int]) -> Shares:
+def _listed(uses: Any, shape: tuple[int, int]) -> Shares:
+    places, firsts, seconds = uses
     count = _share_count(len(places), shape)
     for at in _dealt(firsts, count):
         yield (firsts[at].astype(np.int64) // count * shape[1] + seconds[at]) * shape[0] + places[at]

@@ -39,7 +39,7 @@ class Sankey:
     @classmethod
     def of(cls, flows: Sequence[Flow]) -> "Sankey":
         """Sources go by size, and each target lies level with its sources, so that few bands cross."""
-        scale = BANDS_HEIGHT / sum(weight for *_, weight in flows)
+        scale = BANDS_HEIGHT * min(1, len(flows) / 4) / sum(weight for *_, weight in flows)
         given: Counter[str] = Counter()
         taken: Counter[str] = Counter()
         level: Counter[str] = Counter()
