@@ -25,7 +25,7 @@ _CLAUSE = re.compile(r"\b(?:and )?(?:wherein|whereby|characteri[sz]ed (?:in that
 _STOP = re.compile(r"[;\uff1b\uff1a]|(?<!\bNO)(?<!\bNO[sS]):(?!\s?\d+(?![.)\d]))|\s(?=• )")
 _LINE_END = re.compile(r"(?:,|\band)[ \t]*\r?\n")
 _BULLET = re.compile(r"\s(?=[-*\u2013] +[^\W\d])")
-_LABELLED = re.compile(rf"(?:,|\band|\n)\s*(?=(?:\((?:[a-h]|[ivx]{{1,4}})\)|[a-h]\))\s(?!of|and|or|to|is|in|with))")
+_LABELLED = re.compile(r"(?:,|\band|\n)\s*(?=(?:\((?:[a-h]|[ivx]{1,4})\)|[a-h]\))\s(?!of|and|or|to|is|in|with))")
 _STEP = (
     r"(?!(?:includ|compris|hav|be|us|accord|dur|consist|correspond|depend|extend|result)ing)"
     r"[a-z-]{3,}ing,?(?= (?:an?|the|said|by|at|each|from|to|with)\b)"
@@ -106,12 +106,13 @@ def _cuts(text: str, body: int) -> list[int]:
     # A draft that is wrapped to the page's width breaks its lines anywhere.
     lines = text[body:].strip().splitlines()
     is_wrapped = sum(not line.rstrip().endswith((",", ";", ":", ".", "and", "or")) for line in lines) > len(lines) / 3
-    is_laid_out = len(lines) > 1 and not is_wrapped
+    has_semicolons = ";" in text[body:]
+    is_laid_out = len(lines) > 1 and not is_wrapped and not has_semicolons
     kinds = [_STOP, _LABELLED, *[_LINE_END] * is_laid_out, *[_BULLET] * bool(_BULLET.search(text, body, body + 12))]
     stops = [found.end() for kind in kinds for found in kind.finditer(text, body + 1)]
     marked = sorted({*stops, *(found.start() for found in _CLAUSE.finditer(text, body + 1))})
     # Where the drafter set the elements apart, the commas inside one only qualify it.
-    by_commas = ";" not in text[body:] and not (is_laid_out and len(lines) > 2)
+    by_commas = not has_semicolons and not (is_laid_out and len(lines) > 2)
     cuts = set(marked)
     for start, end in pairwise([body, *marked, len(text)]):
         if by_commas or end - start > LONG_ELEMENT:
@@ -127,7 +128,7 @@ def _cuts(text: str, body: int) -> list[int]:
 def _choices(text: str, body: int, cuts: Sequence[int]) -> Iterator[tuple[int, int]]:
     """Lists of alternatives. Any one of them meets the claim, so together they are one element."""
     for opening in _CHOICE.finditer(text, body):
-        is_listed = text[opening.end() :].lstrip()[:1] == ":"
+        is_listed = text[opening.end() : opening.end() + 9].lstrip()[:1] == ":"
         last = _LAST_CHOICE.search(text, opening.end())
         if last and (is_listed or not re.search(r";|wherein", text[opening.end() : last.start() + 1])):
             yield opening.end(), last.end()

@@ -37,10 +37,11 @@ _EARLIER = r"(?:preceding|previous|foregoing|above|prior|earlier|aforementioned|
 _REFERENCE = re.compile(
     rf"{_CLAIM}(?:\(s\)|:| nos?\.)?\s*(?P<numbers>{_NUMBERS})"
     rf"|(?P<previous>\b(?:in|to|of) the {_EARLIER} claim\b)"
-    rf"|(?P<any>(?:{_EARLIER} \.?claims?|claims above|vorhergehenden ansprüche|revendications précédentes)\b(?! \d))"
+    rf"|(?P<any>(?:{_EARLIER} \.?claims?|claims above|"
+    r"gehenden ansprüche|revendications précédentes)\b(?! \d))"
     # What scanning leaves of a reference, when it loses the number or the word "claim".
-    r"|^(?:The|An?) [\w -]{1,60}? (?:of|according to|as claimed in)(?: (?P<bare>\d{1,3}))?(?: claim(?: [a-hj-km-z]{1,2})?)?"
-    r"(?=\s*,? (?:wherein|further|in which)\b)"
+    r"|^(?:The|An?) [\w -]{1,60}? (?:of|according to|as claimed in)(?: (?P<bare>\d{1,3}))?"
+    r"(?: claim(?: [a-hj-km-z]{1,2})?)?(?=\s*,? (?:wherein|further|in which)\b)"
     r"|\b(?:according to|claimed in) claim\b(?=,| as | for )",
     re.IGNORECASE,
 )

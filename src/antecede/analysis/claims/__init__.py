@@ -1,0 +1,1 @@
+"""What `chart` and `overlap` share: matching the elements of claims to passages."""
