@@ -16,6 +16,7 @@ from antecede.encoder import Model, Precision, remembered
 from antecede.errors import CorpusError, InputError, ModelError
 from antecede.ingest.changes import Summary, adding, removing
 from antecede.ingest.inputs import Added, Inputs, Source
+from antecede.ingest.passages import encode_missing_passages
 from antecede.ingest.switching import Switch, switch_model
 from antecede.ingest.vectors import encode_missing
 from antecede.progress import Progress, unwatched
@@ -23,7 +24,7 @@ from antecede.search import lookup, ranker
 from antecede.search.engine import Engine, Ranking
 from antecede.search.filters import Filters
 from antecede.search.jobs import Marks, Report, search_batch, search_one
-from antecede.store import Changes, Snapshot, Store, store_at
+from antecede.store import Changes, Snapshot, Store, schema, store_at
 
 log = logging.getLogger(__name__)
 
@@ -54,11 +55,13 @@ class Corpus:
         model: Location | None = None,
         precision: Precision | None = None,
         defer_vectors: bool = False,
+        passages: bool = False,
     ) -> Added:
         """Store files, folders, Polars frames or `Document`s, then encode whatever lacks a vector.
 
         A document that is held already is merged. With no source, finish what an earlier `add` left.
         `columns` names a table's headers, as `{"abstract": "Summary"}`; `classification` keeps only some classes.
+        `passages` also encodes all claims and descriptions piece by piece, in this `add` and in every later one.
         """
         inputs = Inputs(columns, classification)
         incoming = inputs.batches(sources, citations)
@@ -72,7 +75,8 @@ class Corpus:
             if model is None and precision is None and "model" in writer.snapshot.settings:
                 chosen = Model.of(writer.snapshot.settings)
             self._check_model(writer.snapshot, chosen)
-            writer.write(Changes(settings={"model": asdict(chosen)}))
+            kept = {schema.KEEPS_PASSAGES: True} if passages else {}
+            writer.write(Changes(settings={"model": asdict(chosen), **kept}))
             for batch in chain([first] if first else [], incoming):
                 changes, done = adding(writer.snapshot, batch)
                 writer.write(changes)
@@ -83,9 +87,10 @@ class Corpus:
             self.progress("Indexing", 1, 1)
             counts = writer.snapshot.counts
         summary.without_text = counts.documents - counts.with_text
-        if not defer_vectors and counts.vectors < counts.with_text:
+        if not defer_vectors and (counts.vectors < counts.with_text or counts.awaiting_passages):
             try:
                 summary.encoded = encode_missing(self.store, chosen, self.progress)
+                summary.encoded_passages = encode_missing_passages(self.store, chosen, self.progress)
             except ModelError as error:
                 raise ModelError(f"{error} (the text is stored and searchable; add again to encode it)") from error
         return inputs.completed(summary)
@@ -128,11 +133,13 @@ class Corpus:
     def info(self) -> dict[str, Any]:
         with self.store.read() as snapshot:
             counts, model = snapshot.counts, Model.of(snapshot.settings)
+            passages = {"passages": counts.passages, "awaiting_passages": counts.awaiting_passages}
             return {
                 "documents": counts.documents,
                 "citations": counts.citations,
                 "vectors": counts.vectors,
                 "awaiting_vectors": counts.with_text - counts.vectors,
+                **(passages if snapshot.settings.get(schema.KEEPS_PASSAGES) else {}),
                 "without_text": counts.documents - counts.with_text,
                 "model": model.name,
                 "revision": model.revision,

@@ -12,6 +12,8 @@ from antecede.progress import Progress
 from antecede.search.ranker import BLOB, Ranker
 from antecede.store import EVERYTHING, Snapshot, schema
 
+DOCUMENTS_PER_READ_OF_PASSAGES = 200
+
 
 def faults(snapshot: Snapshot, progress: Progress) -> Iterator[str]:
     """A line for each fault. A file that cannot be read at all raises."""
@@ -19,6 +21,7 @@ def faults(snapshot: Snapshot, progress: Progress) -> Iterator[str]:
     done = 0
     for rows in snapshot.scan(schema.DOCUMENTS.names()):
         yield from _document_faults(snapshot, rows)
+        yield from _passage_faults(snapshot, rows["id"]) if snapshot.counts.passages else ()
         names.append(rows.select("id", "key"))
         done += len(rows)
         progress("Checking", done, snapshot.counts.documents)
@@ -50,12 +53,29 @@ def _document_faults(snapshot: Snapshot, rows: pl.DataFrame) -> Iterator[str]:
     lost = others.join(snapshot.get("other_ids", others["other_ids"], ["id"]), "id", "anti")
     yield from (f"{name} cannot be found as {other}" for name, other in lost.iter_rows())
     vectors = snapshot.vectors("id", rows["id"])
-    sound = np.abs(np.linalg.norm(vectors["vector"].to_numpy(), axis=1) - 1) < 1e-3
-    yield from (f"the vector of {name} is damaged" for name in vectors["id"].filter(~sound))
+    yield from (f"the vector of {name} is damaged" for name in _damaged(vectors))
     # Asking the text and vector indexes a question makes them read their files.
     snapshot.match(rows["text"].drop_nulls().head(1).str.head(500).to_list(), EVERYTHING, 1)
     if len(vectors):
         snapshot.nearest(np.nan_to_num(vectors["vector"].head(1).to_numpy()), EVERYTHING, 1)
+
+
+def _passage_faults(snapshot: Snapshot, ids: pl.Series) -> Iterator[str]:
+    for start in range(0, len(ids), DOCUMENTS_PER_READ_OF_PASSAGES):
+        rows = snapshot.passages(
+            "id", ids.slice(start, DOCUMENTS_PER_READ_OF_PASSAGES), ["id", "field", "place", "vector"]
+        )
+        yield from (f"a passage of {name} has a damaged vector" for name in _damaged(rows))
+        counted = pl.col("place").sort() == pl.int_range(pl.len())
+        broken = rows.group_by("id", "field").agg(whole=counted.all()).filter(~pl.col("whole")).sort("id", "field")
+        yield from (f"passages of the {field} of {name} are missing or repeated" for name, field, _ in broken.rows())
+        if len(rows) and not start:
+            snapshot.nearest_passages(np.nan_to_num(rows["vector"].head(1).to_numpy()), EVERYTHING, 1)
+
+
+def _damaged(vectors: pl.DataFrame) -> pl.Series:
+    sound = np.abs(np.linalg.norm(vectors["vector"].to_numpy(), axis=1) - 1) < 1e-3
+    return vectors["id"].filter(~sound).unique(maintain_order=True)
 
 
 def _unindexed(snapshot: Snapshot, citations: pl.DataFrame) -> Iterator[str]:

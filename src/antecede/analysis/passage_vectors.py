@@ -7,6 +7,7 @@ from antecede.documents.quotes import passages_of
 from antecede.documents.records import TEXT_COLUMNS
 from antecede.encoder import Model, load_encoder, remembered
 from antecede.encoder.runtime import PROBES, Vectors
+from antecede.ingest.passages import known_vectors
 from antecede.progress import Progress, unwatched
 from antecede.store import Snapshot
 from antecede.store.protocol import Values
@@ -26,7 +27,7 @@ def own_passages(snapshot: Snapshot, ids: Values) -> pl.DataFrame:
 
 
 def passage_vectors(snapshot: Snapshot, passages: pl.DataFrame, progress: Progress = unwatched) -> Vectors:
-    """A unit vector for each row of `id` and `text`, by the corpus's model. Only what is not cached is encoded.
+    """A unit vector for each row of `id` and `text`, encoded only if it is neither indexed nor cached.
 
     `text` may be any piece of the stored document `id`, such as an element of its claims. A row whose id is null or
     not held, as a draft's is, gets its vector and leaves no trace.
@@ -37,7 +38,7 @@ def passage_vectors(snapshot: Snapshot, passages: pl.DataFrame, progress: Progre
     passages = passages.select(pl.col("id").cast(pl.String), "text")
     held = snapshot.get("id", passages["id"], ["id"])
     stored = passages.join(held, "id", "semi").unique()
-    known = remembered.recall(model, stored["text"].unique())
+    known = known_vectors(snapshot, stored["text"])
     waiting = passages["text"].unique(maintain_order=True)
     waiting = waiting.filter([text not in known for text in waiting])
     for start in range(0, len(waiting), TEXTS_PER_WRITE):

@@ -35,6 +35,9 @@ def add(
     model: ModelOption = None,
     precision: PrecisionOption = None,
     defer_vectors: Annotated[bool, Option("--defer-vectors", help="Stop once the text is searchable.")] = False,
+    passages: Annotated[
+        bool, Option("--passages", help="Also encode claims and descriptions by passage, from now on.")
+    ] = False,
 ) -> None:
     """Add documents, creating the corpus if need be. Each file's content tells its format.
 
@@ -43,7 +46,7 @@ def add(
     from antecede.cli import views
 
     options: dict[str, Any] = {"model": model, "precision": precision, "defer_vectors": defer_vectors}
-    options |= {"columns": _columns(column or []), "classification": classification}
+    options |= {"columns": _columns(column or []), "classification": classification, "passages": passages}
     with opened(corpus, create=True) as target:
         summary = target.add(*(paths or ()), citations=citations, **options)
     views.added(summary, target.info())

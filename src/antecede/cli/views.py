@@ -99,11 +99,12 @@ def added(summary: Summary, info: Mapping[str, Any]) -> None:
     # All of them, before the counts, and plainly: there may be many thousands.
     sys.stderr.writelines(f"rejected: {printable(rejection)}\n" for rejection in summary.rejections)
     sys.stderr.flush()
+    passages = f" and {summary.encoded_passages:,} passages" if "passages" in info else ""
     show(
         text(
             f"{summary.added:,} added, {summary.updated:,} updated, {summary.unchanged:,} unchanged, "
             f"{len(summary.rejections):,} rejected; {summary.citations:,} new citations; "
-            f"{summary.encoded:,} texts encoded."
+            f"{summary.encoded:,} texts{passages} encoded."
         ),
         text(f"The corpus holds {info['documents']:,} documents, {summary.without_text:,} of them without text."),
     )
@@ -117,6 +118,8 @@ def added(summary: Summary, info: Mapping[str, Any]) -> None:
             f"note: {info['awaiting_vectors']:,} documents await their vectors; search works, and add encodes them",
             "yellow",
         )
+    if waiting := info.get("awaiting_passages"):
+        note(f"note: {waiting:,} claims or descriptions await their passages; add encodes them", "yellow")
 
 
 def _some(names: list[str], separator: str = ", ", most: int = LISTED) -> str:

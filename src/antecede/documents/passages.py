@@ -1,5 +1,6 @@
 """Cutting a long text into passages short enough to have one meaning."""
 
+import hashlib
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,10 @@ def passages(text: str, limit: int = PASSAGE_CHARACTERS) -> list[str]:
     """All of `text`, in near-equal pieces of at most `limit` characters, cut at the widest break at hand."""
     pieces = (text[start:end].strip() for start, end in even_spans(text, (0, len(text)), limit, _BREAKS))
     return list(filter(None, pieces))
+
+
+def digest(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) >> 1
 
 
 def even_spans(text: str, within: Span, limit: int, breaks: Sequence[re.Pattern[str]]) -> Iterator[Span]:

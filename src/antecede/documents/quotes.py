@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from antecede.documents.claims import is_numbered, parse_claims
 from antecede.documents.passages import Span, even_spans
 from antecede.documents.records import TEXT_COLUMNS
 
@@ -25,6 +26,8 @@ USUAL_CHARACTERS, MAX_CHARACTERS = 400, 600
 FRAGMENT_CHARACTERS = 60
 HEADING_CHARACTERS = 100
 WRAPPED_LINE_CHARACTERS = 135
+# How far a paragraph's number may jump ahead, at the start of a line or within one. Scanning loses some.
+LOST_LINES, LOST_IN_LINE = 500, 10
 # Some sources run all paragraphs together. Past this length, a location also names the part.
 LONG_PARAGRAPH_CHARACTERS = 5_000
 
@@ -38,8 +41,9 @@ _CLAUSE_BREAKS = (
     re.compile(r"\s"),
 )
 _PARAGRAPH_NUMBER = re.compile(r"(?:^|(?<=[\s.。]))[\[【]\s?(\d{4,5})\s?[\]】]")
+_RUNS_ON = re.compile(r"(?i)(?:\b(?:the|a|in|to|of|at|and|or|see|along|paragraphs?|paras?\.?)|[,\]])$")
 _LINE_BREAK = re.compile(r"[\r\n]\s*")
-_WIDE_BREAK = re.compile(r"\n(?:\s*\n|[ \t]+)")
+_WIDE_BREAK = re.compile(r"\n(?:\s*\n|[ \t]+(?![\sa-z]))")
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -73,6 +77,12 @@ def located(title: str | None, abstract: str | None, claims: str | None, descrip
             yield Passage(field, f"{location}, part {number}" if is_long else location, quote)
 
 
+def indexed_passages(field: str, text: str) -> list[Passage]:
+    """Those of the claims or of the description. There is always one, or the text would await its passages for ever."""
+    found = located(None, None, text, None) if field == "claims" else located(None, None, None, text)
+    return list(found) or [Passage(field, field, text[:MAX_CHARACTERS])]
+
+
 def quotable(text: str) -> list[str]:
     """All of a paragraph, as runs of whole sentences short enough to match one element of a claim."""
     text = " ".join(text.split())
@@ -89,14 +99,15 @@ def quotable(text: str) -> list[str]:
 
 
 def _claims(text: str) -> Iterator[tuple[str, str]]:
-    yield "claims", text
+    """Cancelled claims say nothing, and are left out."""
+    if is_numbered(text):
+        yield from ((f"claim {claim.number}", claim.text) for claim in parse_claims(text))
+    else:
+        yield "claims", text
 
 
 def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
-    marks = list(_PARAGRAPH_NUMBER.finditer(text))
-    if not any(mark[1].startswith("0") for mark in marks):  # years of law reports, or the planes of a crystal
-        marks = []
-    marks = _in_sequence(text, marks)
+    marks = _paragraph_numbers(text)
     if not marks:
         yield from _counted_paragraphs(text)
         return
@@ -105,18 +116,17 @@ def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
         yield f"paragraph [{mark[1]}]", text[mark.end() : end]
 
 
-def _in_sequence(text: str, marks: list[re.Match[str]]) -> list[re.Match[str]]:
-    """Those that number a paragraph, and do not only refer to one, as in "see [0012]" or "the [0001] plane"."""
+def _paragraph_numbers(text: str) -> list[re.Match[str]]:
+    """Not those within a sentence, as in "see [0012]" or "the [0001] plane", nor the years of law reports."""
     kept: list[re.Match[str]] = []
-    for mark in marks:
+    for mark in _PARAGRAPH_NUMBER.finditer(text):
         before = text[max(0, mark.start() - 40) : mark.start()].rstrip(" \t")
-        last_word = (before.split() or [""])[-1]
+        after = text[mark.end() : mark.end() + 10].lstrip()
         opens_line = not before or before[-1] in "\r\n"
-        within_sentence = last_word.isalpha() and last_word.islower()
-        step = int(mark[1]) - (int(kept[-1][1]) if kept else 0)
-        if (step == 1 and (opens_line or not within_sentence or len(kept) > 1)) or (
-            step > 0 and (opens_line or (step < 5 and last_word.endswith((".", "。"))))
-        ):
+        if (not opens_line and _RUNS_ON.search(before)) or (after[:1].islower() and not (opens_line and kept)):
+            continue
+        step = int(mark[1]) - int(kept[-1][1]) if kept else None
+        if mark[1].startswith("0") if step is None else 0 < step <= (LOST_LINES if opens_line else LOST_IN_LINE):
             kept.append(mark)
     return kept
 
@@ -129,7 +139,8 @@ def _counted_paragraphs(text: str) -> Iterator[tuple[str, str]]:
     is_wrapped = short > 0.95 * len(lines) and continued > 0.4 * len(lines)
     count, headings = 0, ""
     for paragraph in filter(None, map(str.strip, _WIDE_BREAK.split(text) if is_wrapped else lines)):
-        if len(paragraph) <= HEADING_CHARACTERS and paragraph[-1].isalnum() and not paragraph.endswith(" and"):
+        is_unfinished = paragraph[-1].isalnum() and not paragraph.endswith(" and")
+        if len(paragraph) <= HEADING_CHARACTERS and (is_unfinished or paragraph.isupper()):
             headings += f"{paragraph} "
         else:
             count += 1

@@ -15,6 +15,7 @@ from antecede.store import Changes, Snapshot, Store, Where, schema, store_at
 EARLIER_SHARE = 0.7
 MAX_QUERIES = 2_000
 ROWS_PER_WRITE = 50_000
+DOCUMENTS_PER_WRITE_OF_PASSAGES = 500
 
 
 class History:
@@ -99,14 +100,17 @@ def corpus_before(snapshot: Snapshot, cut: date) -> Iterator[Snapshot]:
 
 def copy_before(snapshot: Snapshot, cut: date, store: Store) -> None:
     with store.write() as writer:
+        writer.write(Changes(settings=snapshot.settings))
         for rows in _regrouped(snapshot.scan(schema.DOCUMENTS.names(), Where(dated_before=cut))):
             vectors = snapshot.vectors("id", rows["id"]).join(rows.select("id", "digest"), "id")
             writer.write(Changes(rows, vectors=vectors if len(vectors) else None))
+            for some in rows.iter_slices(DOCUMENTS_PER_WRITE_OF_PASSAGES) if snapshot.counts.passages else ():
+                passages = snapshot.passages("id", some["id"], [*schema.PASSAGES, "vector"])
+                writer.write(Changes(passages=passages if len(passages) else None))
         for rows in _regrouped(snapshot.scan_citations(schema.CITATIONS.names())):
             rows = rows.filter(pl.col("source_dated") < cut)
             held = writer.snapshot.get("id", rows["target"], ["id"])["id"].implode()
             writer.write(Changes(citations=rows.with_columns(pl.when(pl.col("target").is_in(held)).then("target"))))
-        writer.write(Changes(settings=snapshot.settings))
         writer.optimise()
 
 

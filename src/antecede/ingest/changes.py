@@ -29,6 +29,7 @@ class Summary:
     without_text: int = 0
     citations: int = 0
     encoded: int = 0
+    encoded_passages: int = 0
     rejections: list[Rejection] = field(default_factory=list)
 
     def __iadd__(self, other: "Summary") -> "Summary":

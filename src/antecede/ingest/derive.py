@@ -1,13 +1,12 @@
 """The columns that search needs, worked out from what the user gave."""
 
-import hashlib
 from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
 from antecede.documents.ids import PAPER_ID, office_of
-from antecede.documents.passages import PASSAGE_CHARACTERS
+from antecede.documents.passages import PASSAGE_CHARACTERS, digest
 from antecede.documents.records import TEXT_COLUMNS
 from antecede.documents.terms import class_path, name_words
 from antecede.store import schema
@@ -60,7 +59,7 @@ def derived(documents: pl.DataFrame) -> pl.DataFrame:
     encoded = documents.select(pl.concat_str(TITLE, SUMMARY, separator="\x1f", ignore_nulls=True)).to_series()
     return documents.with_columns(
         text=pl.when(text != "").then(text),
-        digest=pl.Series([_digest(text) if text else None for text in encoded], dtype=pl.Int64),
+        digest=pl.Series([digest(text) if text else None for text in encoded], dtype=pl.Int64),
         class_paths=_mapped(documents["classifications"], _class_paths, pl.List(pl.String)),
         owner_words=_mapped(documents["organisations"], _names, pl.String()),
         people_words=_mapped(
@@ -74,10 +73,6 @@ def derived(documents: pl.DataFrame) -> pl.DataFrame:
         first_filed=pl.when(pl.col("kind") == "patent").then(filed),
         dated=pl.coalesce(first_day("publication"), first_day("filing"), first_day("priority"), pl.date(year, 1, 1)),
     ).select(schema.DOCUMENTS.names())
-
-
-def _digest(text: str) -> int:
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) >> 1
 
 
 def _class_paths(codes: list[str]) -> list[str]:

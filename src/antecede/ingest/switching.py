@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 from antecede.encoder import Model, load_encoder
 from antecede.errors import CorpusError
-from antecede.ingest import vectors
+from antecede.ingest import passages, vectors
 from antecede.progress import Progress
 from antecede.store import Changes, Store
 
@@ -15,7 +15,7 @@ class Switch:
     previous: Model
     model: Model
     encoded: int = 0
-    """The texts that this call encoded."""
+    """The texts and passages that this call encoded."""
     dropped: tuple[str, ...] = ()
     """What had been trained on the old vectors, and went with them."""
 
@@ -36,20 +36,22 @@ def switch_model(store: Store, model: Model, dependent_blobs: Sequence[str], pro
     encoded = 0
     while True:
         encoded += vectors.encode_missing(store, model, progress)
+        encoded += passages.encode_missing_passages(store, model, progress)
         with store.write() as writer:
             staged = vectors.encoded_by(writer.snapshot, model)
             if staged is None:
                 raise CorpusError(f"another switch of model began meanwhile, so that to {model.name} was given up")
             if staged is writer.snapshot:  # the same switch, run twice at once
                 return Switch(previous, model, encoded)
-            waiting = staged.unencoded()["id"]
-            if len(waiting) > vectors.DOCUMENTS_PER_WRITE:
+            waiting, long_texts = staged.unencoded()["id"], staged.unencoded_passages()
+            if len(waiting) > vectors.DOCUMENTS_PER_WRITE or len(long_texts) > passages.TEXTS_PER_WRITE:
                 continue
             # The last few are encoded under the lock, or a steady trickle of documents could put this off for ever.
             last = vectors.encode_batch(*vectors.texts_and_known_vectors(staged, waiting), model)
-            writer.write(Changes(staged_vectors=last.vectors))
+            cut = passages.encode_passages(*passages.passages_and_known_vectors(staged, long_texts), model)
+            writer.write(Changes(staged_vectors=last.vectors, staged_passages=cut.vectors))
             dropped = tuple(name for name in dependent_blobs if writer.snapshot.blob(name) is not None)
             writer.switch(dropped)
             writer.write(Changes(settings=settings))  # the folder may have moved since the switch began
             writer.optimise()
-            return Switch(previous, model, encoded + last.texts, dropped)
+            return Switch(previous, model, encoded + last.texts + cut.texts, dropped)

@@ -1,4 +1,4 @@
-"""Finding candidates in three ways: by vectors, by words, and by what the nearest documents cite."""
+"""Finding candidates by vectors, by words, by indexed passages, and by what the nearest documents cite."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +15,15 @@ SCORED_BY_WORDS = 500
 NEAR = 80
 CITED = 200
 FUSION_DAMPING = 20
+_NO_PASSAGES = pl.Schema(
+    {
+        "query": pl.Int64(),
+        "id": pl.String(),
+        "location": pl.String(),
+        "vector": pl.Array(pl.Float32, 1),
+        "place": pl.Int64(),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,8 @@ class Candidates:
     """`query`, `id` and `place`: the documents most like the query, whatever the filters."""
     words: pl.DataFrame
     """`query`, `id` and `bm25`."""
+    deep: pl.DataFrame
+    """`query`, `id`, and the `location` and `vector` of its closest passage, where that is among the closest of all."""
     near_citations: pl.DataFrame
     unexhausted: set[int]
     """The queries for which a greater depth might find more in the first tier."""
@@ -63,7 +74,10 @@ def find_candidates(snapshot: Snapshot, queries: Sequence[Query], scope: Scope) 
     wheres = dict.fromkeys([*scope.tiers, scope.known] if use_citations else scope.tiers)
     lists = {where: _ranked_lists(snapshot, queries, where, scope) for where in wheres}
     passing = pl.concat(lists[tier] for tier in scope.tiers)
-    found = passing.filter(pl.col("place") < scope.depth).select("query", "id", by_text=True)
+    by_passage = [_passage_list(snapshot, queries, tier, scope) for tier in scope.tiers]
+    deep = pl.concat([rows for rows in by_passage if len(rows)] or by_passage)
+    found = pl.concat(rows.select("query", "id", "place") for rows in (passing, deep))
+    found = found.filter(pl.col("place") < scope.depth).select("query", "id", by_text=True)
     near = _fused(lists[scope.known] if use_citations else passing.clear())
     columns = ["source", "target", "source_dated", "cited", "cited_number", "category"]
     near_citations = scope.visible(snapshot.citations("source", near["id"], columns))
@@ -73,6 +87,7 @@ def find_candidates(snapshot: Snapshot, queries: Sequence[Query], scope: Scope) 
         found=pl.concat([found, cited]).unique(["query", "id"], keep="first").sort("query", "id"),
         near=near,
         words=words,
+        deep=deep.drop("place"),
         near_citations=near_citations,
         unexhausted=set(lists[scope.tiers[0]].filter(pl.col("place") == scope.depth - 1)["query"]),
     )
@@ -99,6 +114,23 @@ def _ranked_lists(snapshot: Snapshot, queries: Sequence[Query], where: Where, sc
     if sizes.max() > 1:
         lists = _per_query(lists, owners, pl.Series(sizes))
     return lists.with_columns(place=pl.int_range(pl.len()).over("query", "by_words"))
+
+
+def _passage_list(snapshot: Snapshot, queries: Sequence[Query], where: Where, scope: Scope) -> pl.DataFrame:
+    """As `Candidates.deep`, with a `place`. The parts of a long query take turns."""
+    vectors = [query.vectors for query in queries if query.vectors is not None]
+    if not vectors or not snapshot.counts.passages:
+        return pl.DataFrame(schema=_NO_PASSAGES)
+    owners = pl.Series(np.repeat(np.arange(len(queries)), [len(rows) for rows in vectors]))
+    found = snapshot.nearest_passages(np.concatenate(vectors), where, scope.depth + len(scope.hidden))
+    found = found.filter(~pl.col("id").is_in(scope.hidden))
+    return (
+        found.with_columns(turn=pl.int_range(pl.len()).over("query"), query=owners.gather(found["query"]))
+        .with_columns(pl.col("turn").min().over("query", "id"))
+        .sort("turn", -pl.col("score"), "id")
+        .unique(["query", "id"], keep="first", maintain_order=True)
+        .select("query", "id", "location", "vector", place=pl.int_range(pl.len()).over("query"))
+    )
 
 
 def _per_query(lists: pl.DataFrame, owners: pl.Series, sizes: pl.Series) -> pl.DataFrame:

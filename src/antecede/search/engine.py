@@ -26,7 +26,7 @@ SAMPLE = 2_000
 
 class Ranked(NamedTuple):
     scored: pl.DataFrame
-    """`query`, `score`, `cosine` and `DOCUMENT_COLUMNS`, best first within a query."""
+    """`query`, `score`, `cosine`, `deep_cosine` and `DOCUMENT_COLUMNS`, best first within a query."""
     candidates: Candidates
 
 
@@ -71,13 +71,16 @@ class Engine:
                 query=np.repeat(np.arange(len(evidence)), [len(part) for part in scores]),
                 score=np.concatenate(scores, dtype=np.float64),
                 cosine=pl.Series(np.concatenate([view.cosine for view in evidence]), nan_to_null=True),
+                deep_cosine=pl.Series(
+                    np.concatenate([view.deep_cosine[view.candidates] for view in evidence]), nan_to_null=True
+                ),
             )
         )
         return Ranked(scored.sort("query", -pl.col("score"), "id"), candidates)
 
     def _scores(self, evidence: Evidence, ranking: Ranking | Scorer) -> Floats:
         if ranking == "vector":
-            return evidence.cosine
+            return np.fmax(evidence.cosine, evidence.deep_cosine[evidence.candidates])
         if ranking == "keyword":
             return evidence.bm25[evidence.candidates]
         return (ranking if callable(ranking) else self.ranker.score)(evidence)

@@ -18,6 +18,8 @@ from antecede.store import Snapshot
 DOCUMENT_COLUMNS = ("id", "family_id", "borrowed_from", "dated", *timing.COLUMNS)
 DAYS_PER_YEAR = 365.25
 CITATION_HALF_LIFE_YEARS = 3
+# How much further away a passage counts, by the characters of the query: from one feature to an abstract.
+PASSAGE_HANDICAPS = {150: 1.05, 500: 1.4}
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,10 @@ class Evidence:
     """The query's centred vectors."""
     cosine: Floats
     """Plain cosine, for the candidates; NaN where missing."""
+    deep: Floats
+    """For every row of the pool, the centred cosine of its closest passage, with a handicap; NaN where not known."""
+    deep_cosine: Floats
+    """The same as a plain cosine."""
 
 
 def gather(
@@ -74,21 +80,32 @@ def gather(
         per_query(candidates.found, "by_text"),
         per_query(candidates.near),
         per_query(candidates.words, "bm25"),
+        per_query(candidates.deep, "vector"),
     )
-    for query, (found, by_text), (near,), (matched, scores) in zip(queries, *lists, strict=True):
+    for query, (found, by_text), (near,), (matched, scores), (quoted, quotes) in zip(queries, *lists, strict=True):
         bm25 = np.zeros(len(rows), np.float32)
         bm25[matched] = scores
         passages, cosine = None, np.full(len(found), np.nan, np.float32)
+        deep, deep_cosine = np.full((2, len(rows)), np.nan, np.float32)
         if query.vectors is not None and space:
             passages = space.centred(query.vectors)
             cosine = np.where(pool.has_vector[found], over_passages(pool.vectors[found], query.vectors), np.nan)
-        yield Evidence(pool, found, by_text, near, bm25, passages, cosine)
+            if len(quoted):
+                deep[quoted] = 1 - (1 - over_passages(space.centred(quotes), passages)) * _passage_handicap(query)
+                deep_cosine[quoted] = over_passages(quotes, query.vectors)
+        yield Evidence(pool, found, by_text, near, bm25, passages, cosine, deep, deep_cosine)
 
 
 def over_passages(documents: Floats, passages: Floats) -> Floats:
     # Not BLAS, whose last digit depends on a row's place, and so on the rest of the batch.
     scores = np.einsum("di,pi->dp", documents, passages)
     return np.asarray(best_passage_leads(scores.max(axis=1), scores.mean(axis=1)), np.float32)
+
+
+def _passage_handicap(query: Query) -> float:
+    """The best of many passages is close by chance. That misleads most when the query describes a whole invention."""
+    characters = sum(map(len, query.passages)) / len(query.passages)
+    return float(np.interp(characters, *zip(*PASSAGE_HANDICAPS.items(), strict=True)))
 
 
 def _pool(snapshot: Snapshot, candidates: Candidates, scope: Scope, space: Space | None) -> Pool:

@@ -21,12 +21,15 @@ def features(evidence: Evidence, metric: LinearMap | None = None) -> Features:
     words = text = standardised(evidence.bm25[rows], around.leaders)
     columns: Features = {}
     if evidence.passages is not None and pool.has_vector[rows[around.leaders]].any():
-        vectors, encoded = pool.centred[rows], pool.has_vector[rows]
+        vectors, encoded, deep = pool.centred[rows], pool.has_vector[rows], evidence.deep[rows]
 
-        def blended(closeness: Floats) -> tuple[Floats, Floats]:
+        def blended(whole: Floats) -> tuple[Floats, Floats]:
+            closeness = np.fmax(whole, deep)
             # A document that awaits its vector is taken to be as close in meaning as it is in words.
             meaning = np.where(encoded, standardised(closeness, around.leaders[encoded[around.leaders]]), words)
-            return meaning, standardised(MEANING_WEIGHT * meaning + (1 - MEANING_WEIGHT) * words, around.leaders)
+            # BM25 hardly notices one passage of a long text, so it must not hold back a document that has a close one.
+            in_words = np.where(deep > whole, np.maximum(words, meaning), words)
+            return meaning, standardised(MEANING_WEIGHT * meaning + (1 - MEANING_WEIGHT) * in_words, around.leaders)
 
         meaning, text = blended(over_passages(vectors, evidence.passages))
         crowding, remoteness = pool.shape[evidence.candidates].T

@@ -7,6 +7,7 @@ import polars as pl
 from antecede.documents.ids import link
 from antecede.search import timing
 from antecede.search.candidates import Candidates
+from antecede.search.families import FAMILY
 from antecede.search.words import Rarity
 from antecede.store import Cutoff, Snapshot, Where
 
@@ -45,6 +46,8 @@ READ = (
 NAMED_CITERS = 3
 CLOSEST = 10
 MISSING_SHOWN = 10
+# A member's passage is named in place of the hit's own only if its cosine is higher by this much.
+OWN_PASSAGE_LEAD = 0.02
 
 
 def with_documents(snapshot: Snapshot, hits: pl.DataFrame, *more: str) -> pl.DataFrame:
@@ -76,8 +79,31 @@ def described(snapshot: Snapshot, hits: pl.DataFrame, cutoff: Cutoff | None, whe
     ).select("query", *HIT_SCHEMA)
 
 
+def with_passage(hits: pl.DataFrame, scored: pl.DataFrame, candidates: Candidates, every_member: bool) -> pl.DataFrame:
+    """Add `passage` to the hits. A family can owe its place to a passage of a member other than the one shown."""
+    if not len(candidates.deep):
+        return hits.with_columns(passage=pl.lit(None, pl.String))
+    group = (pl.col("id") if every_member else FAMILY).alias("group")
+    deep = scored.join(candidates.deep.select("query", "id", "location"), ["query", "id"])
+    deep = deep.select("query", group, "location", holder="id", closeness="deep_cosine")
+    is_own = pl.col("holder") == pl.col("id")
+    holder = pl.when(is_own).then(pl.lit("")).otherwise(" of " + pl.col("holder"))
+    best = (
+        hits.select("query", "id", group)
+        .join(deep, ["query", "group"])
+        .sort(-(pl.col("closeness") + OWN_PASSAGE_LEAD * is_own), "holder")
+        .unique(["query", "id"], keep="first")
+        .select(
+            "query",
+            "id",
+            passage=pl.format("closest passage: {}{}, cosine {}", "location", holder, _rounded("closeness")),
+        )
+    )
+    return hits.join(best, ["query", "id"], "left", maintain_order="left")
+
+
 def with_evidence(hits: pl.DataFrame, queries: Sequence[str], candidates: Candidates, rarity: Rarity) -> pl.DataFrame:
-    """Add `evidence`: shared words, closeness of meaning, and the near documents that cite the hit."""
+    """Add `evidence`: shared words, closeness of meaning, the `passage`, and the near documents that cite the hit."""
     shared = rarity.shared_words((queries[query], text) for query, text in hits.select("query", "text").iter_rows())
     hits = hits.with_columns(words=pl.Series([", ".join(words) or None for words in shared], dtype=pl.String))
     citer = pl.concat_str("citer", " (" + pl.col("category") + ")", ignore_nulls=True)
@@ -91,10 +117,10 @@ def with_evidence(hits: pl.DataFrame, queries: Sequence[str], candidates: Candid
         .collect(engine="in-memory")
     )
     more = pl.when(pl.col("more") > 0).then(pl.format(" and {} more", "more")).otherwise(pl.lit(""))
-    cosine = pl.col("cosine").cast(pl.Decimal(4, 2), strict=False).cast(pl.String)
     reasons = pl.concat_list(
         "shares " + pl.col("words"),
-        pl.format("meaning: cosine {}, {} closest", cosine, _ordinal(pl.col("meaning_place"))),
+        pl.format("meaning: cosine {}, {} closest", _rounded("cosine"), _ordinal(pl.col("meaning_place"))),
+        "passage",
         "cited by near documents " + pl.col("named") + more,
     ).list.drop_nulls()
     hits = hits.join(citers, ["query", "id"], "left")
@@ -126,6 +152,10 @@ def missing(candidates: Candidates) -> pl.DataFrame:
 def _near_citations(candidates: Candidates) -> pl.LazyFrame:
     near = candidates.near.lazy().rename({"id": "citer"})
     return near.join(candidates.near_citations.lazy(), left_on="citer", right_on="source")
+
+
+def _rounded(cosine: str) -> pl.Expr:
+    return pl.col(cosine).cast(pl.Decimal(4, 2), strict=False).cast(pl.String)
 
 
 def _ordinal(number: pl.Expr) -> pl.Expr:

@@ -53,13 +53,7 @@ def search_one(
     stated = str(request.cutoff.first) if request.cutoff else None
     if like is not None:
         document = snapshot.get("id", lookup.resolve(snapshot, [like]), schema.DOCUMENTS.names())
-        row = document.row(0, named=True)
-        request = replace(request, hidden=lookup.own_family(snapshot, row))
-        if not request.cutoff and not any_date:
-            if own := timing.own_cutoff(row):
-                request, stated = replace(request, cutoff=own[0]), own[1]
-            else:
-                log.warning("%s has no date, so no cut-off applies", row["id"])
+        request, stated = around_document(snapshot, document.row(0, named=True), request, any_date)
         query = _stored_query(snapshot, document, request.ranking)
     elif text is not None:
         check_text(text)
@@ -73,6 +67,19 @@ def search_one(
     request = replace(request, hidden=(*request.hidden, *_dismissed(snapshot, wanted, unwanted, request.every_member)))
     [found] = answer(engine, [feedback.refined(engine, query, wanted, unwanted)], request)
     return Report(found.hits.drop("query"), stated, found.missing)
+
+
+def around_document(
+    snapshot: Snapshot, document: dict[str, Any], request: Request, any_date: bool
+) -> tuple[Request, str | None]:
+    """The request with a stored document's family left out and its cut-off applied, and that cut-off in words."""
+    request = replace(request, hidden=lookup.own_family(snapshot, document))
+    if request.cutoff or any_date:
+        return request, str(request.cutoff.first) if request.cutoff else None
+    if own := timing.own_cutoff(document):
+        return replace(request, cutoff=own[0]), own[1]
+    log.warning("%s has no date, so no cut-off applies", document["id"])
+    return request, None
 
 
 def _marked(snapshot: Snapshot, *marks: Marks) -> tuple[list[str], list[str]]:
@@ -129,6 +136,11 @@ def uses_vectors(snapshot: Snapshot, ranking: Ranking) -> bool:
             f"{waiting:,}",
             f"{counts.with_text:,}",
             effect,
+        )
+    if counts.awaiting_passages:
+        log.warning(
+            "%s claims or descriptions await their passages, so only their words are searched; run add to encode them",
+            f"{counts.awaiting_passages:,}",
         )
     return usable
 

@@ -65,7 +65,7 @@ def _answer(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     snapshot, cutoff = engine.snapshot, request.cutoff
     scored, candidates = engine.rank(queries, scope, request.ranking)
-    scored = scored.with_columns(
+    scored = members = scored.with_columns(
         timing=timing.timing(cutoff),
         meaning_place=pl.col("cosine").rank("min", descending=True).over("query"),
     )
@@ -73,7 +73,7 @@ def _answer(
         scored = families.one_per_family(scored)
         if cutoff:
             scored = families.with_earlier_members(snapshot, scored, scope.tiers[0], cutoff, scope.hidden)
-    chosen = families.best(scored, request.top)
+    chosen = hits.with_passage(families.best(scored, request.top), members, candidates, request.every_member)
     texts = [" ".join(query.passages).replace("[SEP]", " ") for query in queries]
     found = hits.with_evidence(hits.with_documents(snapshot, chosen, "text"), texts, candidates, engine.rarity)
     found = hits.described(snapshot, found, cutoff, request.where)

@@ -20,11 +20,17 @@ class Counts(NamedTuple):
     with_text: int
     vectors: int
     citations: int
+    passages: int
+    awaiting_passages: int
+    """Claims and descriptions, each counted once. These two are 0 without the setting `KEEPS_PASSAGES`."""
 
 
 @dataclass(frozen=True)
 class Changes:
-    """One write. A document's vector is dropped with it, and when its `digest` changes."""
+    """One write. A document's vector is dropped with it, and when its `digest` changes.
+
+    The passages of its claims or description are dropped with it too, and when that text changes.
+    """
 
     documents: pl.DataFrame = field(default_factory=DOCUMENTS.to_frame)
     """Whole rows, which replace those of the same id."""
@@ -36,6 +42,9 @@ class Changes:
     """`id`, `digest` and `vector`. A row is ignored if its document has changed, gone or got one meanwhile."""
     staged_vectors: pl.DataFrame | None = None
     """The same, for the set that `Writer.stage` began."""
+    passages: pl.DataFrame | None = None
+    """`PASSAGES` and `vector`: all of a field's at once. They are ignored in the same cases as a vector."""
+    staged_passages: pl.DataFrame | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     blobs: Mapping[str, bytes] = field(default_factory=dict)
 
@@ -85,6 +94,15 @@ class Snapshot(Protocol):
     def match(self, texts: Sequence[str], where: Where, top: int) -> pl.DataFrame:
         """The same by BM25. A text is only words: it has no query syntax."""
 
+    def passages(self, by: Literal["id", "digest"], values: pl.Series, columns: Sequence[str]) -> pl.DataFrame:
+        """The indexed passages of these documents, or with these texts."""
+
+    def unencoded_passages(self) -> pl.DataFrame:
+        """`LONG_TEXTS` of the claims and descriptions that await their passages."""
+
+    def nearest_passages(self, vectors: NDArray[np.float32], where: Where, top: int) -> pl.DataFrame:
+        """As `nearest`, with each document scored by its best passage, and that passage's `location` and `vector`."""
+
     def citations(
         self,
         by: Literal["source", "target", "citing_number", "cited_number"],
@@ -109,9 +127,9 @@ class Writer(Protocol):
         """Durable once it returns; whole or absent if it does not."""
 
     def stage(self, settings: Mapping[str, Any] | None) -> None:
-        """Begin a second, empty set of vectors for these settings, in place of any that is staged. None only drops it.
+        """Begin a second, empty set of vectors and passages for these settings, in place of any that is staged.
 
-        Changes to documents reach it as they do the first.
+        None only drops it. Changes to documents reach it as they do the first.
         """
 
     def switch(self, dropped_blobs: Sequence[str] = ()) -> None:

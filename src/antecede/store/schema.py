@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from antecede.documents.passages import digest
 from antecede.documents.records import BORROWED_COLUMNS, CITATION_SCHEMA, DOCUMENT_SCHEMA
 
 # What the user gave. `extra` is their own columns as JSON; `key` and `number` are as in `documents.ids`.
@@ -49,3 +50,19 @@ CITATIONS = pl.Schema(
 )
 
 RANKED = pl.Schema({"query": pl.Int64(), "id": pl.String(), "score": pl.Float32()})
+
+# The setting that makes a store keep passages. They cover the fields that a document's own vector does not.
+KEEPS_PASSAGES = "passages"
+LONG_FIELDS = ("claims", "description")
+LONG_TEXTS = pl.Schema({"id": pl.String(), "field": pl.String(), "field_digest": pl.Int64()})
+# Each also has a `vector`. `place` counts from 0 within the field, and `digest` is of the passage's own text.
+PASSAGES = pl.Schema({**LONG_TEXTS, "place": pl.Int32(), "location": pl.String(), "digest": pl.Int64()})
+
+
+def long_texts(documents: pl.DataFrame) -> pl.DataFrame:
+    """`LONG_TEXTS` and `text`, for each of the `LONG_FIELDS` that these documents have."""
+    texts = (
+        documents.select("id", *LONG_FIELDS).unpivot(index="id", variable_name="field", value_name="text").drop_nulls()
+    )
+    digests = pl.Series([digest(text) for text in texts["text"]], dtype=pl.Int64)
+    return texts.select("id", "field", digests.alias("field_digest"), "text")

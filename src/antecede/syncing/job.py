@@ -109,7 +109,8 @@ class _Work:
                     names = [self._service] if self._service else usable
                     limit = self._limit or DEFAULT_LIMIT
                     outcomes += fetch_cited(self._corpus, names, self.connect, limit, self._options)
-                if not defer_vectors and self._corpus.info()["awaiting_vectors"]:
+                facts = self._corpus.info()
+                if not defer_vectors and (facts["awaiting_vectors"] or facts.get("awaiting_passages")):
                     self._corpus.add(**self._options)
         return [*outcomes, rest] if rest.error else outcomes
 

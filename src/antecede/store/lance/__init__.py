@@ -1,4 +1,4 @@
-"""The embedded store: three LanceDB tables in a folder, and a manifest that commits them together."""
+"""The embedded store: LanceDB tables in a folder, and a manifest that commits them together."""
 
 import os
 

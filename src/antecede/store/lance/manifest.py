@@ -8,8 +8,10 @@ from typing import Any
 
 from antecede.errors import CorpusError
 from antecede.files import replacing
+from antecede.store.lance import tables
 
-FORMAT = 1
+# A corpus without passages keeps the first format, which earlier versions can write to without harm.
+FORMAT, FORMAT_WITHOUT_PASSAGES = 2, 1
 FILE = "corpus.json"
 
 
@@ -23,10 +25,15 @@ class Manifest:
     settings: dict[str, Any] = field(default_factory=dict)
     indexed_vectors: int = 0
     """How many vectors there were when their index was trained; 0 while they are few enough to scan."""
+    indexed_passages: int = 0
     vectors: str = "vectors"
     """The table that searches use. Each switch of model makes one with a new name."""
     staged: dict[str, Any] = field(default_factory=dict)
-    """During a switch, the `settings`, `vectors` and `indexed_vectors` that will take over."""
+    """During a switch, the `settings`, `vectors` and the two counts that will take over."""
+
+    @property
+    def passages(self) -> str:
+        return tables.passages_beside(self.vectors)
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -43,15 +50,20 @@ class Manifest:
         return replace(
             self,
             version=f"{self.version}-staged",
-            tables={name: at for name, at in self.tables.items() if name != self.vectors},
+            tables={name: at for name, at in self.tables.items() if name not in (self.vectors, self.passages)},
             settings={**self.settings, **self.staged["settings"]},
             indexed_vectors=self.staged["indexed_vectors"],
+            indexed_passages=self.staged.get("indexed_passages", 0),
             vectors=self.staged["vectors"],
             staged={},
         )
 
     def commit(self, folder: Path) -> "Manifest":
         committed = replace(self, version=uuid.uuid4().hex)
+        content = {"antecede_format": FORMAT, **asdict(committed)}
+        if tables.LONG_TEXTS not in self.tables:
+            content["antecede_format"] = FORMAT_WITHOUT_PASSAGES
+            del content["indexed_passages"]
         with replacing(folder / FILE) as partial:
-            partial.write_text(json.dumps({"antecede_format": FORMAT, **asdict(committed)}, indent=1), "utf-8")
+            partial.write_text(json.dumps(content, indent=1), "utf-8")
         return committed

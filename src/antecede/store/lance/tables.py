@@ -1,16 +1,29 @@
 """Reading a LanceDB table into Polars."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import polars as pl
 
 from antecede.store.lance import sql
 from antecede.store.protocol import Values
+from antecede.store.schema import RANKED
+
+Query = TypeVar("Query")
 
 DOCUMENTS, VECTORS, CITATIONS, OTHER_IDS = "documents", "vectors", "citations", "other_ids"
+PASSAGES = "passages"
+# Lists the claims and descriptions, so that those which await their passages are known without reading any.
+LONG_TEXTS = "long_texts"
+PARALLEL_QUERIES = 8
 VALUES_PER_QUERY = 50_000
 ROWS_PER_SCAN = 4096
+
+
+def passages_beside(vectors: str) -> str:
+    """The table of passages that has the same model as this table of vectors."""
+    return PASSAGES + vectors.removeprefix(VECTORS)
 
 
 def frame(arrow: Any) -> pl.DataFrame:
@@ -29,10 +42,29 @@ def select_among(
     return pl.concat(select(table, columns, sql.all_of([sql.among(by, part), condition])) for part in parts)
 
 
+def sift(table: Any, by: str, values: pl.Series, columns: Sequence[str]) -> pl.DataFrame:
+    """As `select_among`, by reading the whole table."""
+    wanted = values.drop_nulls().sort()
+    parts = [select(table, columns, "false")]
+    for rows in scan(table, columns) if len(wanted) else ():
+        places = wanted.search_sorted(rows[by]).clip(upper_bound=len(wanted) - 1)
+        parts.append(rows.filter(wanted.gather(places) == rows[by]))
+    return pl.concat(parts)
+
+
 def scan(table: Any, columns: Sequence[str], condition: str | None = None) -> Iterator[pl.DataFrame]:
     for batch in _query(table, columns, condition).to_batches(ROWS_PER_SCAN):
         if batch.num_rows:
             yield frame(batch)
+
+
+def each(queries: Sequence[Query], search: Callable[[Query], pl.DataFrame]) -> pl.DataFrame:
+    """The answers to several queries, numbered and best first."""
+    with ThreadPoolExecutor(PARALLEL_QUERIES) as pool:
+        results = pool.map(search, queries) if len(queries) > 1 else map(search, queries)
+        numbered = [found.with_columns(query=pl.lit(n, pl.Int64)) for n, found in enumerate(results)]
+    ranked = pl.concat([RANKED.to_frame(), *numbered], how="diagonal")
+    return ranked.sort("query", "score", "id", descending=[False, True, False], maintain_order=True)
 
 
 def _query(table: Any, columns: Sequence[str], condition: str | None) -> Any:

@@ -17,7 +17,7 @@ from antecede.files import PARTIAL_PREFIX, replacing
 from antecede.store import schema
 from antecede.store.lance import locks, nearest, sql, tables
 from antecede.store.lance.manifest import Manifest
-from antecede.store.lance.snapshot import BLOBS, LanceSnapshot
+from antecede.store.lance.snapshot import BLOBS, FIRST_PASSAGES, LanceSnapshot
 from antecede.store.protocol import Changes
 
 # LanceDB does not sync unless told so for each table; on the connection the option is ignored.
@@ -34,10 +34,15 @@ INDEXES = {
     },
     tables.CITATIONS: dict.fromkeys(("source", "target", "citing_number", "cited_number"), BTree()),
     tables.VECTORS: {"id": BTree(), "digest": BTree(), "class_paths": LabelList()},
+    tables.PASSAGES: {"id": BTree(), "digest": BTree(), "place": BTree(), "class_paths": LabelList()},
+    tables.LONG_TEXTS: {"id": BTree()},
     # A list column can have only a bitmap index, which does not suit values that are all different.
     tables.OTHER_IDS: dict.fromkeys(("id", "other_id"), BTree()),
 }
 COPIED = ["id", "digest", *schema.FILTERED]
+COPIED_TO_PASSAGES = ["id", *schema.FILTERED]
+# Bounds the vectors that are in memory while their copies of the filter columns change.
+DOCUMENTS_PER_REFRESH = 200
 
 
 class LanceWriter:
@@ -63,17 +68,24 @@ class LanceWriter:
         return self._snapshot
 
     def write(self, changes: Changes) -> None:
+        if changes.settings.get(schema.KEEPS_PASSAGES) and tables.LONG_TEXTS not in self._tables:
+            self._list_long_texts()
         self._write_documents(changes.documents, pl.Series(changes.removed, dtype=pl.String))
         self._write_citations(changes.citations, changes.dropped_citations)
         if changes.vectors is not None:
             self._write_vectors(self._manifest.vectors, changes.vectors)
         if changes.staged_vectors is not None:
             self._write_vectors(self._manifest.staged["vectors"], changes.staged_vectors)
+        if changes.passages is not None:
+            self._write_passages(self._manifest.passages, changes.passages)
+        if changes.staged_passages is not None:
+            self._write_passages(self._manifest.switched().passages, changes.staged_passages)
         blobs = {name: self._write_blob(content) for name, content in changes.blobs.items()}
         self._commit(settings={**self._manifest.settings, **changes.settings}, blobs={**self._manifest.blobs, **blobs})
 
     def stage(self, settings: Mapping[str, Any] | None) -> None:
-        self._tables.pop(self._manifest.staged.get("vectors", ""), None)
+        if self._manifest.staged:
+            self._give_up(self._manifest.staged["vectors"])
         # Never a name used before: LanceDB caches a table's versions by its path.
         name = f"{tables.VECTORS}-{uuid.uuid4().hex[:12]}"
         self._commit(
@@ -81,14 +93,14 @@ class LanceWriter:
         )
 
     def switch(self, dropped_blobs: Sequence[str] = ()) -> None:
-        self._tables.pop(self._manifest.vectors, None)
+        self._give_up(self._manifest.vectors)
         self._manifest = self._manifest.switched()
         self._commit(blobs={name: file for name, file in self._manifest.blobs.items() if name not in dropped_blobs})
 
     def optimise(self, erase: bool = False) -> None:
-        indexed = self._index_vectors(self._manifest.vectors, self._manifest.indexed_vectors)
+        indexed = self._index(self._manifest)
         if staged := self._manifest.staged:
-            staged = {**staged, "indexed_vectors": self._index_vectors(staged["vectors"], staged["indexed_vectors"])}
+            staged = {**staged, **self._index(self._manifest.switched())}
         options = {
             "target_rows_per_fragment": ROWS_PER_FILE,
             "materialize_deletions_threshold": 0 if erase else 0.1,
@@ -99,9 +111,19 @@ class LanceWriter:
             before = None
             while before != (before := table.version):
                 table.optimize(cleanup_older_than=KEEP_OLD_VERSIONS, compaction_options=options)
-        self._commit(indexed_vectors=indexed, staged=staged)
+        self._commit(**indexed, staged=staged)
         if locks.earlier_readers_finish(self._folder):
             self._delete_old_versions(options)
+
+    def _give_up(self, vectors: str) -> None:
+        for name in (vectors, tables.passages_beside(vectors)):
+            self._tables.pop(name, None)
+
+    def _index(self, manifest: Manifest) -> dict[str, int]:
+        return {
+            "indexed_vectors": self._index_vectors(manifest.vectors, manifest.indexed_vectors),
+            "indexed_passages": self._index_vectors(manifest.passages, manifest.indexed_passages),
+        }
 
     def _index_vectors(self, name: str, indexed: int) -> int:
         vectors: int = self._tables[name].count_rows() if name in self._tables else 0
@@ -120,8 +142,8 @@ class LanceWriter:
         for file in [*self._folder.glob(f"{PARTIAL_PREFIX}*"), *(self._folder / BLOBS).glob("*")]:
             if file.name not in self._manifest.blobs.values():
                 file.unlink()
-        for folder in self._folder.glob(f"{tables.VECTORS}*.lance"):
-            if folder.stem not in self._tables:
+        for folder in self._folder.glob("*.lance"):
+            if folder.stem.partition("-")[0] in INDEXES and folder.stem not in self._tables:
                 shutil.rmtree(folder)
 
     def _versions(self) -> dict[str, int]:
@@ -161,6 +183,39 @@ class LanceWriter:
                 stale = old.join(documents, COPIED, "anti", nulls_equal=True)
                 self._delete(name, stale["id"])
                 self._append(name, _with_filters(stale, documents))
+        if tables.LONG_TEXTS in self._tables:
+            self._follow_with_passages(documents, held)
+
+    def _list_long_texts(self) -> None:
+        names = schema.LONG_TEXTS.names()
+        scanned = tables.scan(self._tables[tables.DOCUMENTS], ["id", *schema.LONG_FIELDS])
+        listed = pl.concat([schema.LONG_TEXTS.to_frame(), *(schema.long_texts(rows).select(names) for rows in scanned)])
+        self._create(tables.LONG_TEXTS, schema.LONG_TEXTS)
+        self._append(tables.LONG_TEXTS, listed)
+
+    def _follow_with_passages(self, documents: pl.DataFrame, held: pl.Series) -> None:
+        texts = schema.long_texts(documents).drop("text")
+        self._delete(tables.LONG_TEXTS, held)
+        self._append(tables.LONG_TEXTS, texts)
+        current = texts.join(documents.select(COPIED_TO_PASSAGES), "id")
+        for name, table in self._tables.items():
+            if len(held) and name.startswith(tables.PASSAGES):
+                first = tables.select_among(table, "id", held, current.columns, FIRST_PASSAGES)
+                stale = first.join(current, current.columns, "anti", nulls_equal=True).select("id").unique()
+                for some in stale.iter_slices(DOCUMENTS_PER_REFRESH):
+                    old = tables.select_among(table, "id", some["id"], [*schema.PASSAGES, "vector"])
+                    self._delete(name, some["id"])
+                    self._append(name, current.join(old, texts.columns))
+
+    def _write_passages(self, name: str, passages: pl.DataFrame) -> None:
+        names = schema.LONG_TEXTS.names()
+        texts = tables.select_among(self._tables[tables.LONG_TEXTS], "id", passages["id"], names)
+        documents = tables.select_among(self._tables[tables.DOCUMENTS], "id", passages["id"], COPIED_TO_PASSAGES)
+        rows = texts.join(documents, "id").join(passages.select(*schema.PASSAGES, "vector"), names)
+        if name not in self._tables:
+            self._create(name, rows.schema)
+        held = tables.select_among(self._tables[name], "id", rows["id"], names, FIRST_PASSAGES)
+        self._append(name, rows.join(held, names, "anti"))
 
     def _write_other_ids(self, documents: pl.DataFrame, replaced: pl.Series) -> None:
         rows = documents.select("id", other_id="other_ids").explode("other_id").drop_nulls()
