@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 from scipy.stats import percentileofscore
 
 import antecede
-from antecede import measures
+from antecede import Corpus, measures
 from antecede.analysis import compare as job
 from antecede.analysis import percentiles
 from antecede.analysis.provenance import record_of
@@ -65,8 +65,12 @@ def test_steps_do_not_change_the_scores(demo, monkeypatch):
     ids = demo.search(kind=["patent", "paper"], top=30)["id"]
     pairs = pl.DataFrame({"a": ids, "b": ids.reverse()})
     names = ["cosine", "tfidf", "keywords", "sao", "inclusion", "coupling", "cocitation"]
-    monkeypatch.setattr(job, "PAIRS_PER_STEP", 7)
-    found = antecede.compare(demo, pairs, measures=names)
+    with monkeypatch.context() as patch:
+        patch.setattr(job, "PAIRS_PER_STEP", 20)
+        patch.setattr("antecede.measures.spaces.VECTORS_PER_READ", 13)
+        patch.setattr("antecede.measures.spaces.DOCUMENTS_PER_READ", 5)
+        patch.setattr("antecede.store.lance.snapshot.MAX_NAMED_MATCHES", 0)
+        found = antecede.compare(Corpus.open(demo.name), pairs, measures=names)
     with demo.store.read() as snapshot:
         for name in names:
             expected = measures.measure(name, snapshot).pairs(pairs["a"], pairs["b"])

@@ -23,7 +23,7 @@ from antecede.stamps import About
 
 Frames = Iterable[pl.DataFrame]
 
-_SLICE_ROWS = 5_000
+_SLICE_ROWS, _SLICE_BYTES = 5_000, 4_000_000
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 _STATA_COLUMNS, _STATA_NAME_LENGTH = 32_767, 32
 _STATA_RESERVED = re.compile(
@@ -96,7 +96,8 @@ def _slices(frames: Frames) -> Iterator[pl.DataFrame]:
     """Small pieces, at least one a frame, with the types that no text format has turned into text."""
     for frame in frames:
         frame = frame.with_columns(pl.col(pl.Binary).bin.encode("hex"), pl.col(pl.Duration).dt.to_string())
-        yield from frame.iter_slices(_SLICE_ROWS) if frame.height else [frame]
+        rows = max(_SLICE_ROWS, int(frame.height * _SLICE_BYTES / (frame.estimated_size() + 1)))
+        yield from frame.iter_slices(rows) if frame.height else [frame]
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:

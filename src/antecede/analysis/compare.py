@@ -72,7 +72,8 @@ def compare(
         scores = scorer.scores(first.filter(known), second.filter(known), corpus.progress)
         unknown = len(table) - len(scores)
         if unknown:
-            log.warning("%s of %s pairs have an unknown or empty id, and no score", f"{unknown:,}", f"{len(table):,}")
+            count, where = f"{unknown:,} of {len(table):,}", " or ".join(map(quoted, columns[:2]))
+            log.warning("%s pairs have an unknown or empty id in %s, and no score", count, where)
             scores = scores.select(pl.all().gather(pl.when(known).then(known.cum_sum().cast(pl.Int64) - 1)))
         for column in scores:
             if (name := unused_name(column.name, table.columns)) != column.name:

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from antecede import stamps
+from antecede import stamps, writers
 from antecede.encoder import Model
 from antecede.errors import InputError
 from antecede.store import Snapshot
@@ -47,3 +47,8 @@ def record_of(result: pl.DataFrame | str | os.PathLike[str]) -> dict[str, Any]:
     if record is None:
         raise InputError(f"{'this frame' if is_frame else result} has no record of how it was made")
     return dict(record)
+
+
+def save(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write a frame in the format that the suffix names, with its record if it has one."""
+    writers.write_table([frame], Path(path), vars(frame).get("about"))

@@ -12,8 +12,8 @@ from antecede.measures.protocol import Floats, Items
 from antecede.measures.rows import Rows
 from antecede.measures.spaces import Space
 
-# 300 MB of the default encoder's vectors.
-MAX_LOADED = 200_000
+# 770 MB of the default encoder's vectors.
+MAX_LOADED = 500_000
 PAIRS_PER_STEP = 4_096
 CELLS_PER_STEP = 16_000_000
 

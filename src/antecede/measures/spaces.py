@@ -14,6 +14,8 @@ from antecede.measures.reading import DOCUMENTS_PER_READ, prose, stored_prose
 from antecede.measures.rows import Rows, sets, stacked
 from antecede.store import Snapshot
 
+VECTORS_PER_READ = 125_000
+
 
 class Space(ABC):
     """Keeps the rows that it loaded last, since measures that share a space are asked about the same documents."""
@@ -58,10 +60,16 @@ class VectorSpace(Space):
         self._snapshot = snapshot
 
     def stored(self, ids: pl.Series) -> Rows:
-        found = self._snapshot.vectors("id", ids)
-        vectors = found["vector"].to_numpy()
-        rows = np.full((len(ids), vectors.shape[1]), np.nan, np.float32)
-        rows[_places(found.select("id"), ids.to_frame("id")).to_numpy()] = vectors
+        rows = None
+        for start in range(0, len(ids) or 1, VECTORS_PER_READ):
+            part = ids.slice(start, VECTORS_PER_READ)
+            found = self._snapshot.vectors("id", part)
+            places = _places(found.select("id"), part.to_frame("id")).to_numpy() + start
+            for first in range(0, len(found) or 1, DOCUMENTS_PER_READ):  # NumPy's view of them all would be a copy
+                vectors = found["vector"].slice(first, DOCUMENTS_PER_READ).to_numpy()
+                if rows is None:
+                    rows = np.full((len(ids), vectors.shape[1]), np.nan, np.float32)
+                rows[places[first : first + DOCUMENTS_PER_READ]] = vectors
         return rows
 
     def written(self, texts: pl.DataFrame) -> Rows:

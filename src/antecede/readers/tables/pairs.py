@@ -104,7 +104,7 @@ def _delimited(file: TextFile, held: Held) -> pl.DataFrame:
 
 def _cells(line: str, separator: str) -> list[str]:
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return unguarded(pl.Series(cells, dtype=pl.String)).to_list()
+    return unguarded(pl.Series(cells, dtype=pl.String)).to_list() if "'" in line or "=" in line else cells
 
 
 def _fitness(grid: list[list[str]], separator: str, held: Held) -> tuple[int, int]:
