@@ -248,6 +248,8 @@ def test_what_is_lacking_is_named(corpus, worked):
     corpus.add([Document("a", "pump", kind="patent")], defer_vectors=True)
     with pytest.raises(CorpusError, match="needs dates"):
         antecede.novelty(corpus)
+    corpus.add([Document("b", "valve", kind="paper", year=2001)], defer_vectors=True)
+    assert antecede.novelty(corpus)["year"].to_list() == [None, 2001]
     with pytest.raises(CorpusError, match="no patent has a priority date; choose filing"):
         antecede.novelty(worked, date="priority")
     for wrong in (

@@ -11,7 +11,7 @@ SPELLINGS = """
 General Electric Company | GEN ELECTRIC | GENERAL ELECTRIC CO [US] | GEN ELECTRIC (US)
 General Electronics Inc.
 International Business Machines Corporation | IBM | INTENATIONAL BUSINESS MACHINES CORPORTION | INT BUSINESS MACH CORP
-IBM Japan Ltd.
+IBM Japan Ltd. | Res. Lab., IBM Japan Ltd., Tokyo, Japan
 Robert Bosch GmbH | BOSCH GMBH ROBERT [DE] | ROBERT BOSCH G.M.B.H.
 Eli Lilly and Company | LILLY CO ELI | ELI LILLY & CO.
 Kabushiki Kaisha Toshiba | TOSHIBA KK | TOSHIBA CORP | KABUSHIKI KAISHA TOSHIBA AKA TOSHIBA CORPORATION
@@ -46,6 +46,10 @@ Indian Institute of Technology, Delhi | Dept. of Phys., Indian Inst. of Technol.
 Indian Institute of Technology, Bombay
 US Secretary of Navy | US NAVY | THE UNITED STATES OF AMERICA AS REPRESENTED BY THE SECERTARY OF THE NAVY
 US Secretary of Army
+Sydney University of Technology | Fac. of Inf. Technol., Univ. of Technol., Sydney, NSW, Australia
+Aachen University of Technology | Visualization Group, Univ. of Technol., Aachen, Germany
+Digital Equipment Corp. | Res. Lab., Digital Equipment Corp., Cambridge, MA, USA
+Los Alamos Nat. Lab. | Adv. Comput. Lab., Los Alamos Nat. Lab., NM, USA
 トヨタ自動車 | トヨタ自動車株式会社
 トヨタ車体株式会社
 """

@@ -33,7 +33,7 @@ class Dating:
         documents = pl.concat([schema.DOCUMENTS.to_frame().select(_COLUMNS), *snapshot.scan(_COLUMNS)])
         used = documents.join(ids.to_frame("id"), "id", "semi")
         patents = used.filter(_IS_PATENT)
-        field = field or (_best_field(patents) if len(patents) else "publication")
+        asked, field = field, field or (_best_field(patents) if len(patents) else "publication")
         others = "year" if field == "year" else "publication"
         if patents.is_empty() and field != others:
             raise CorpusError(f"only patents have a {field} date, and there are none; use the publication date")
@@ -44,7 +44,7 @@ class Dating:
             last_day=_day(field, others, last=True),
         ).with_columns(year=pl.col("first_day").dt.year())
         undated = documents.join(used, "id", "semi").filter(pl.col("year").is_null())
-        if len(undated) == len(used) or 0 < len(patents) == len(undated.join(patents, "id", "semi")):
+        if len(undated) == len(used) or (asked and len(patents) and not _coverage(patents)[field]):
             raise CorpusError(_lack(patents, field))
         mixed = 0 < len(patents) < len(used) and field != others
         said = f"{field} for patents, publication for the rest" if mixed else field

@@ -22,8 +22,9 @@ _US_AGENCY = re.compile(
     r"(?:(?:as )?\w+ented by |(?=secretary|department))(?:(?:secretary|administrator|department|us) )*"
 )
 _UNIVERSITY = re.compile(r"\buniv(\b|ersi)", re.IGNORECASE)
-_INSTITUTE = re.compile(r"\binst\w*\.? of tech|polyte|\b(eth|epfl|mit|tu)\b", re.IGNORECASE)
-_ONE_IN_EACH_CITY = re.compile(r"(indian|nat\w*\.?) inst\w*\.? of tech\w*\.?", re.IGNORECASE)
+_INSTITUTE = re.compile(r"\binst\w*\.? of tech|polyte|hochschule|\b(eth|epfl|mit|tu)\b", re.IGNORECASE)
+_COMPANY = re.compile(r"\w \W*(inc|corp\w*|ltd|gmbh|ag|llc)\b|\bnat\w*\.? lab", re.IGNORECASE)
+_COMMON_WORDS = {*known.ABBREVIATIONS.values(), "state", "indian", "group"}
 
 
 class Name(NamedTuple):
@@ -82,8 +83,7 @@ def _institution(name: str) -> str:
     if not (last in known.COUNTRIES or state or academic):
         return name
     candidates = [
-        *(at for at, part in enumerate(parts) if _UNIVERSITY.search(part)),
-        *(at for at, part in enumerate(parts) if _INSTITUTE.search(part)),
+        *(at for sign in (_UNIVERSITY, _INSTITUTE, _COMPANY) for at, part in enumerate(parts) if sign.search(part)),
         *(at for at in range(1) if not is_department[at]),
         # After a department comes its institution, unless all that is left is a city and a country.
         *(at for at in range(len(parts) - 2) if not is_department[at]),
@@ -91,7 +91,9 @@ def _institution(name: str) -> str:
     if not candidates:
         return name
     at = candidates[0]
-    return ", ".join(parts[at : at + (2 if _ONE_IN_EACH_CITY.fullmatch(parts[at]) else 1)])
+    # Many cities have a `Univ. of Technol.`, and many companies a `Res. Lab.`
+    is_common = _COMMON_WORDS.issuperset(spelled_out(plain_words(parts[at])))
+    return ", ".join(parts[at : at + 1 + is_common])
 
 
 def _without_legal_form(words: list[str]) -> tuple[list[str], str]:

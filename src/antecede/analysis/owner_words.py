@@ -11,7 +11,7 @@ def _table(lines: str) -> dict[str, str]:
 ANYWHERE = "any"
 LEGAL_FORMS = _table(
     """
-    any: inc incorporated corp corporation co company cy ltd limited llc lc llp lllp lp plc pllc pc pbc ulc pty pte pvt
+    any: inc incorporated corp corporation co company cy ltd limited llc lc llp lllp lp plc pllc pc pbc ulc na pty pte pvt
     any: limited_liability limited_responsibility ltd_responsibility ltd_liability limited_partnership share_ltd
     any: private_limited public_limited public_company public_co proprietary_limited publ se cie ltee sdn bhd berhad
     any: joint_stock_company joint_stock_co open_joint_stock_company closed_joint_stock_company
