@@ -200,6 +200,9 @@ def test_score_by_hand():
         ("a heater", "It has no fan, but a heater.", 1),
         ("water free of salt", "The water has no salt.", 3 / 5),
         ("CD4", "CD8", 0),
+        ("a sugar selected from the group consisting of glucose, fructose and lactose", "The sugar is lactose.", 1),
+        ("at least one of a cord and a lever", "A lever.", 1),
+        ("a cord and a lever", "A lever.", 0.5),
     ],
 )
 def test_words_that_count(element, passage, share):

@@ -113,7 +113,8 @@ def test_dependence(text, parents):
 def test_a_dependent_claim_inherits_through_its_broadest_parent():
     claims = parse_claims(
         "1. A kettle comprising: a spout; and a lid.\n2. The kettle of claim 1, wherein the lid is hinged.\n"
-        "3. A kettle according to claim 2, further comprising a whistle.\n4. The kettle of claim 3 or 2, which is red.\n"
+        "3. A kettle according to claim 2, further comprising a whistle.\n"
+        "4. The kettle of claim 3 or 2, which is red.\n"
         "5. A camping kit comprising a stove and the kettle of claim 1."
     )
     assert [(element.label, element.text) for element in elements(claims, claims[2])] == [

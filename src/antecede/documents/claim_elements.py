@@ -1,6 +1,7 @@
 """A claim taken apart into its preamble and elements, as the rows of a claim chart."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,6 +12,7 @@ from antecede.documents.empty_words import EMPTY_WORDS
 # A part that a semicolon ends is one element, unless it is so long that no passage would show all of it.
 LONG_ELEMENT = 450
 _SHORT_LEAD_IN = 90
+_LONGEST_CHOICE = 3_000
 
 _LABEL = r"(?:\(?(?:[a-zA-Z]|[ivx]{1,4}|\d{1,2}|[a-z]\d)\)|(?:[a-zA-Z]|[ivx]{1,4}|\d{1,2})\.(?=\s)|[-*•\u2013](?=\s))"
 _FILLER = r"(?:,? in combination,?)?(?:,? (?:the |a )?(?:following )?(?:steps?|acts)(?: of)?)?"
@@ -25,7 +27,7 @@ _CLAUSE = re.compile(r"\b(?:and )?(?:wherein|whereby|characteri[sz]ed (?:in that
 _STOP = re.compile(r"[;\uff1b\uff1a]|(?<!\bNO)(?<!\bNO[sS]):(?!\s?\d+(?![.)\d]))|\s(?=• )")
 _LINE_END = re.compile(r"(?:,|\band)[ \t]*\r?\n")
 _BULLET = re.compile(r"\s(?=[-*\u2013] +[^\W\d])")
-_LABELLED = re.compile(r"(?:,|\band|\n)\s*(?=(?:\((?:[a-h]|[ivx]{1,4})\)|[a-h]\))\s(?!of|and|or|to|is|in|with))")
+_LABELLED = re.compile(r"(?:,|\band|\n)\s{0,20}+(?=(?:\((?:[a-h]|[ivx]{1,4})\)|[a-h]\))\s(?!of|and|or|to|is|in|with))")
 _STEP = (
     r"(?!(?:includ|compris|hav|be|us|accord|dur|consist|correspond|depend|extend|result)ing)"
     r"[a-z-]{3,}ing,?(?= (?:an?|the|said|by|at|each|from|to|with)\b)"
@@ -61,12 +63,13 @@ class Element:
 def elements(claims: Sequence[Claim], claim: Claim) -> list[Element]:
     """All that a claim requires: the elements of the claims that it depends on, and then its own."""
     found: list[Element] = []
+    known: set[str] = set()
     for link in lineage(claims, claim):
-        known = _words(" ".join(element.text for element in found))
         for element in own_elements(link):
             # "The dryer of claim 1" only points back. "A kit with the dryer of claim 1" says more.
             if not (element.is_preamble and found and (element.text[:4] == "The " or _words(element.text) <= known)):
                 found.append(element)
+        known |= _words(link.text)
     return found
 
 
@@ -120,16 +123,17 @@ def _cuts(text: str, body: int) -> list[int]:
             if not commas and start == body:
                 commas = [found.end() for found in _AND.finditer(text, start + 1, end)]
             cuts.update(commas)
-    for start, end in _choices(text, body, sorted(cuts)):
-        cuts -= {cut for cut in cuts if start <= cut < end}
-    return sorted(cuts)
+    kept = sorted(cuts)
+    for start, end in list(_choices(text, body, kept)):
+        del kept[bisect_left(kept, start) : bisect_left(kept, end)]
+    return kept
 
 
 def _choices(text: str, body: int, cuts: Sequence[int]) -> Iterator[tuple[int, int]]:
     """Lists of alternatives. Any one of them meets the claim, so together they are one element."""
     for opening in _CHOICE.finditer(text, body):
         is_listed = text[opening.end() : opening.end() + 9].lstrip()[:1] == ":"
-        last = _LAST_CHOICE.search(text, opening.end())
+        last = _LAST_CHOICE.search(text, opening.end(), opening.end() + _LONGEST_CHOICE)
         if last and (is_listed or not re.search(r";|wherein", text[opening.end() : last.start() + 1])):
             yield opening.end(), last.end()
     for cut in cuts:

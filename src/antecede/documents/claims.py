@@ -1,6 +1,7 @@
 """A list of claims, as offices, scanners and drafters write it, taken apart into its claims."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -18,13 +19,13 @@ _STATUS = re.compile(
     re.IGNORECASE,
 )
 _CANCELLED = re.compile(
-    r"\W*(?:\w\W+)?(?:(?:are|is|have been|previously|currently|hereby) )*"
+    r"\W*+(?:\w\W++)?(?:(?:are|is|have been|previously|currently|hereby) )*"
     r"(?:cancell?(?:ed)?|deleted|withdrawn|omitted|reserved|void|gestrichen|supprimée|削除|삭제|删除)"
     r"(?:[ \t]*(?:[)\].]|$)| without prejudice)",
     re.IGNORECASE | re.MULTILINE,
 )
 _HEADING = re.compile(
-    r"\s*(?:[^\n:]{0,150}\b(?:claim(?:ed|s)?|letters patent)\b[^\n:]{0,90}:|\W*claims?\W*\n)\s*", re.I
+    r"\s*+(?:[^\n:]{0,150}\b(?:claim(?:ed|s)?|letters patent)\b[^\n:]{0,90}:|\W{0,9}claims?\W{0,9}\n)\s*", re.I
 )
 _LEADS_TO_NUMBER = re.compile(r"(?:\b(?:claims?|figs?\.?|no[.:]|to|through)|\d,? (?:or|and))$", re.IGNORECASE)
 _UNFINISHED = re.compile(r"(?:[;,]|\band|\bor)$")
@@ -32,7 +33,8 @@ _OPENING = re.compile(r"(?:An?|The|In an?|Use|Method|Apparatus|Device|System|Pro
 
 _CLAIM = r"(?:\b(?:c[l1I]a[il1]?ms?|anspr[uü]che?n?|revendications?)|权利要求|請求項)"
 _NUMBER = r"(?:\d{1,4}|[lI](?![a-z]))"
-_NUMBERS = rf"{_NUMBER}(?:(?:\s?(?:,|{_TO}|and/or|or|and|oder|ou|或)){{1,2}}\s?(?:claims? )?{_NUMBER}(?=\W|wherein|$))*"
+_JOINER = rf"\s?(?:,|{_TO}|and/or|or|and|oder|ou|或)"
+_NUMBERS = rf"{_NUMBER}(?:(?:{_JOINER}){{1,2}}\s?(?:claims? )?{_NUMBER}(?=\W|wherein|$)){{0,50}}"
 _EARLIER = r"(?:preceding|previous|foregoing|above|prior|earlier|aforementioned|proceeding)"
 _REFERENCE = re.compile(
     rf"{_CLAIM}(?:\(s\)|:| nos?\.)?\s*(?P<numbers>{_NUMBERS})"
@@ -85,14 +87,16 @@ def lineage(claims: Sequence[Claim], claim: Claim) -> list[Claim]:
 
     The first of the list is itself dependent when its parent is cancelled or unknown.
     """
+    unused = defaultdict(list)
+    for other in claims:
+        unused[other.number] += [other] * (other is not claim)
     line = [claim]
-    while True:
-        # Where amended claims follow the original ones, a number means the nearest claim that has it.
-        held = [other for other in claims if other.number in line[0].parents and other not in line]
-        if not held:
-            return line
-        child = line[0]
-        line.insert(0, min(held, key=lambda c: (c.number, c.start > child.start, abs(c.start - child.start))))
+    while held := next((unused[number] for number in sorted(line[-1].parents) if unused[number]), None):
+        # Where amended claims follow the original ones, a number means the last claim before that has it.
+        parent = next((other for other in reversed(held) if other.start < line[-1].start), held[0])
+        held.remove(parent)
+        line.append(parent)
+    return line[::-1]
 
 
 def _claim(number: int, text: str, start: int, earlier: Sequence[Claim]) -> Claim:
@@ -118,7 +122,7 @@ def _spans(listing: str) -> Iterator[tuple[int, int, int]]:
     heading = _HEADING.match(listing)
     opening = heading.end() if heading else len(listing) - len(listing.lstrip())
     if not markers:
-        starts = [opening, *(found.end() for found in re.finditer(r"\.\s*\n\s*(?=[A-Z])", listing))]
+        starts = [opening, *(found.end() for found in re.finditer(r"\.[ \t\r]*+\n\s*+(?=[A-Z])", listing))]
         starts = [start for start in starts if start >= opening]
         yield from zip(range(1, len(starts) + 1), starts, [*starts[1:], len(listing)], strict=True)
         return

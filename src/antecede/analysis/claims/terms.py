@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain, pairwise
@@ -20,7 +20,7 @@ from antecede.documents.terms import UNSPACED
 from antecede.search.words import Rarity
 
 Needs = Mapping[str, float]
-"""An element's stems, with weights that sum to 1."""
+"""An element's stems, with weights that sum to 1. Those of alternatives are one need, as "glucos|lactos"."""
 Shares: TypeAlias = sparse.csc_array
 """A row for each element and a column for each passage."""
 
@@ -50,6 +50,10 @@ _DENIED = re.compile(
     r"(?! (?:more|less|longer|greater|limit|depart))"
     r"(?: (?!(?:and|but|so|in|on|at|to|for|is|are|was|with|when|while|which|that|because|as|by|from)\b)[\w-]+){1,6}"
 )
+_CHOICE = re.compile(
+    r"(?:group consisting of|selected from(?! (?:the|a) group)"
+    r"|\b(?:one|more) of(?! (?:the|said|which)\b)|:(?=.*; or ))(.+)"
+)
 _local = threading.local()
 
 
@@ -74,6 +78,8 @@ def needs_of(claim: Sequence[Element], rarity: Rarity) -> list[Needs]:
         weights = {word: (1 + rarity.of(word)) * (REPEATED_WEIGHT if word in earlier else 1) for word in words}
         weights |= {word: weights[word] * LEADING_WEIGHT for word in words[:LEADING_WORDS] if word not in earlier}
         earlier |= weights.keys()
+        if either := [word for word in _alternatives(text) if word in weights]:
+            weights["|".join(either)] = max([weights.pop(word) for word in either])
         total = sum(weights.values())
         needs.append({word: weight / total for word, weight in weights.items()})
     return needs
@@ -89,15 +95,18 @@ def shares(elements: Sequence[str], needs: Sequence[Needs], passages: Iterable[s
     halves = {first + second: (first, second) for text in elements for first, second in _stem_pairs(_tokens(text))}
     size = len(columns)
 
-    kindred = defaultdict(list)
-    for word, column in columns.items():
-        kindred[kin(word)].append(column)
+    meets, kindred = defaultdict(list), defaultdict(list)
+    for need, column in columns.items():
+        for word in need.split("|"):
+            meets[word].append(column)
+            kindred[kin(word)].append(column)
 
     def offered(text: str) -> dict[int, float]:
         tokens = _tokens(text)
         own = set(map(stem, set(tokens)))
         split = (stem(half) for word in own & halves.keys() for half in halves[word])
-        same = (columns[word] for word in chain(own, map("".join, _stem_pairs(tokens)), split) if word in columns)
+        spellings = chain(own, map("".join, _stem_pairs(tokens)), split)
+        same = (column for word in meets.keys() & spellings for column in meets[word])
         near = (column for word in kindred.keys() & map(kin, own) for column in kindred[word])
         return dict.fromkeys(near, KINDRED_CREDIT) | dict.fromkeys(same, 1.0)
 
@@ -125,7 +134,9 @@ def lacking(passage: str, element: str) -> list[str]:
     """The element's words for which the passage has nothing: what a reader should check first."""
     words = list({stem(word): word for word in _tokens(wording(element)) if word not in SILENT}.items())
     found = shares([element] * len(words), [{word: 1.0} for word, _ in words], [passage]).toarray()
-    return [spelling for (_, spelling), share in zip(words, found, strict=True) if share[0] <= 0]
+    absent = {word: spelling for (word, spelling), share in zip(words, found, strict=True) if share[0] <= 0}
+    either = set(_alternatives(wording(element)))
+    return [spelling for word, spelling in absent.items() if word not in either or either <= absent.keys()]
 
 
 @lru_cache(maxsize=200_000)
@@ -147,6 +158,14 @@ def kin(word: str) -> str:
 @cache
 def _kindred() -> dict[str, str]:
     return {stem(word): line.split()[0] for line in KINDRED.strip().splitlines() for word in line.split()}
+
+
+def _alternatives(element: str) -> list[str]:
+    """The stems that tell a list's alternatives apart. Any one of them meets the list."""
+    found = _CHOICE.search(element)
+    items = [set(stems(item)) for item in re.split(r"[,;]|\b(?:and|or)\b", found[1])] if found else []
+    counts = Counter(word for item in items for word in item)
+    return sorted(word for word, count in counts.items() if count == 1) if sum(map(bool, items)) > 1 else []
 
 
 def _tokens(text: str) -> list[str]:
