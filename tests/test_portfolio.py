@@ -22,7 +22,7 @@ def field(tmp_path_factory):
         {"subject": 1, "organisations": ["Acme Inc."], **new},
         *many(5, 0, organisations=["Borealis AG"], **old),
         *many(4, 2, organisations=["Borealis AG"], **new),
-        *many(5, 1, organisations=[MARKUP], title=f"Insulin pump {MARKUP}"),
+        *many(5, 1, organisations=[MARKUP], title=f"Insulin pump {MARKUP}", url="javascript:alert(1)"),
         *many(3, 0),
         *many(1, 1),
         *many(1, 2),
@@ -71,6 +71,12 @@ def test_a_portfolio_has_the_clusters_of_the_map(demo):
     )
 
 
+def test_flows_have_the_clusters_of_the_map(demo):
+    named = set(antecede.map(demo, clusters=5, seed=2).clusters["cluster_name"])
+    flowing = antecede.flows(demo, by="cluster", clusters=5, seed=2)
+    assert set(flowing.flows["source"]) == named
+
+
 def test_the_report_keeps_markup_as_text(field, acme, browse, tmp_path):
     acme.save(tmp_path / "acme.html")
     antecede.portfolio(field, MARKUP, clusters=3).save(tmp_path / "hostile.html")
@@ -86,7 +92,7 @@ def test_the_report_keeps_markup_as_text(field, acme, browse, tmp_path):
     assert MARKUP in page.inner_text("#competitors") and MARKUP in page.inner_text("#pairs")
     assert hostile.inner_text("h1") == MARKUP
     assert "no trends" in hostile.inner_text(".notice")
-    assert page.locator("img").count() + hostile.locator("img").count() == 0
+    assert page.locator("img, [href^=javascript]").count() + hostile.locator("img").count() == 0
 
 
 def test_an_owner_with_no_rival(tmp_path):

@@ -14,6 +14,7 @@ from antecede.analysis.clusters import check_settings
 from antecede.analysis.landscape import growing, layout, map_page, trends
 from antecede.analysis.landscape.report import Report, yearly
 from antecede.analysis.landscape.survey import COLUMNS, DATE_FIELD, Survey, given, with_links
+from antecede.analysis.landscape.trends import Years
 from antecede.analysis.owners import Owners
 from antecede.analysis.population import Population, groups, population, where_of
 from antecede.corpus import Corpus
@@ -38,7 +39,7 @@ class Map(Report):
     clusters: pl.DataFrame
     trends: pl.DataFrame | None
     """A row for each cluster and year. None where no document has a date."""
-    years: trends.Years | None
+    years: Years | None
     about: dict[str, Any]
     name: str
     families: pl.DataFrame = field(repr=False)

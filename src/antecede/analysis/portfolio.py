@@ -13,6 +13,7 @@ from antecede.analysis.clusters import check_settings
 from antecede.analysis.landscape import rivals, trends
 from antecede.analysis.landscape.report import Report, yearly
 from antecede.analysis.landscape.survey import COLUMNS, DATE_FIELD, Survey, given, with_links
+from antecede.analysis.landscape.trends import Years
 from antecede.analysis.owners import Owners
 from antecede.analysis.population import Population, population, where_of
 from antecede.corpus import Corpus
@@ -45,16 +46,14 @@ class Portfolio(Report):
     spellings: pl.DataFrame
     namesakes: list[str]
     """Owners with a name like this one's, which are counted apart."""
-    years: trends.Years | None
+    years: Years | None
     about: dict[str, Any]
     name: str
 
     def html(self) -> str:
         held = {(row["cluster"], row["competitor"]): row["competitor_families"] for row in self.overlaps.to_dicts()}
-        ids = pl.concat([self.pairs["id"], self.pairs["competitor_id"]]).to_frame("id")
-        links = dict(with_links(ids.with_columns(url=pl.lit(None, pl.String))).iter_rows())
         values = {"clusters": self.clusters.to_dicts(), "competitors": self.competitors.to_dicts()}
-        return pages.render("portfolio.html", result=self, held=held, links=links, yearly=yearly(self.trends), **values)
+        return pages.render("portfolio.html", (), result=self, held=held, yearly=yearly(self.trends), **values)
 
 
 def portfolio(
@@ -94,7 +93,7 @@ def portfolio(
     return Portfolio(
         owner=owner,
         clusters=standing,
-        trends=dated and trends.by_year(own, standing.filter(pl.col("families") > 0), dated),
+        trends=trends.by_year(own, standing.filter(pl.col("families") > 0), dated) if dated else None,
         competitors=competitors,
         overlaps=_overlaps(standing, holdings, competitors),
         pairs=_closest(pairs, families, competitors),
@@ -166,7 +165,8 @@ def _closest(pairs: pl.DataFrame, families: pl.DataFrame, competitors: pl.DataFr
     for side in ("id", "competitor_id"):
         best = best.unique(["competitor", side], keep="first", maintain_order=True)
     best = best.filter(pl.int_range(pl.len()).over("competitor") < PAIRS_A_COMPETITOR)
-    own = families.select("id", "title", "year")
+    paired = pl.concat([best["id"], best["competitor_id"]]).implode()
+    own = with_links(families.filter(pl.col("id").is_in(paired))).select("id", "title", "year", "url")
     best = best.join(own, "id", maintain_order="left")
     best = best.join(own.select(pl.all().name.prefix("competitor_")), "competitor_id", maintain_order="left")
-    return best.select("competitor", "cosine", *own.columns, "competitor_id", "competitor_title", "competitor_year")
+    return best.select("competitor", "cosine", *own.columns, *(f"competitor_{name}" for name in own.columns))

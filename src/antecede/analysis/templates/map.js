@@ -6,7 +6,7 @@ const [stage, canvas, legend, card, ring, query, colourBy, found] = [
 ].map((id) => document.getElementById(id));
 const count = data.id.length;
 const xs = Float32Array.from(data.x), ys = Float32Array.from(data.y);
-const GREY = "#c3c9d1", FADED = 0xffeeebe8, WHITE = 0xffffffff, LISTED = 50, PRINT_DENSITY = 3;
+const GREY = "#c3c9d1", FADED = 0xffeeebe8, WHITE = 0xffffffff, LISTED = 50, PRINT_DENSITY = 3, SEARCHED_AS_TYPED = 100_000;
 const view = { x: 0, y: 0, zoom: 1 };
 const colours = new Uint32Array(count), lit = new Uint8Array(count);
 let scheme, chosen = new Set(), matches = null, haystack, pinned = -1, waiting = false;
@@ -266,7 +266,12 @@ canvas.onkeydown = (event) => {
 document.getElementById("closer").onclick = () => zoomBy(1.6);
 document.getElementById("further").onclick = () => zoomBy(1 / 1.6);
 document.getElementById("whole").onclick = () => { view.zoom = 1; pinned = -1; moveTo(0, 0); };
-query.oninput = search;
+let typing;
+query.oninput = () => {
+  clearTimeout(typing);
+  if (count > SEARCHED_AS_TYPED) typing = setTimeout(search, 250);
+  else search();
+};
 colourBy.onchange = recolour;
 recolour();
 new ResizeObserver(() => resize(matchMedia("print").matches ? PRINT_DENSITY : undefined)).observe(stage);
