@@ -3,7 +3,10 @@
 Each patent is judged by weights that were fitted without it, with the default model. Named models are only tested.
 """
 
+import os
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 
@@ -11,10 +14,13 @@ import numpy as np
 import polars as pl
 
 import antecede
+from antecede import Corpus
 from antecede.analysis import twin_confidence
 from antecede.analysis.population import population
 from antecede.analysis.twin_evidence import COLUMNS, Pairing
 from antecede.analysis.twins import MIN_CONFIDENCE
+from antecede.search.vectors import unit
+from antecede.store import Changes
 from benchmarks import shared
 from scripts.fit_twins import Pairs, fit
 
@@ -85,6 +91,31 @@ def one_conference(folds: Folds) -> dict[str, float]:
     return figures(judged(evidence.with_columns(fold=0, is_twin=False, has_twin=False), folds))
 
 
+def at_scale(source: Corpus, copies: int) -> None:
+    """Each copy has its own text and slightly different vectors. The whole command is timed."""
+    documents, random = pl.read_parquet(shared.data("pap2pat")), np.random.default_rng(0)
+    with source.store.read() as snapshot, tempfile.TemporaryDirectory() as folder:
+        documents = documents.join(snapshot.vectors("id", documents["id"]), "id")
+        large = Corpus.open(folder, create=True)
+        for copy in range(copies):
+            rows = documents.with_columns(id=pl.format("d{}-{}", pl.int_range(pl.len()), pl.lit(copy)))
+            large.add(rows.drop("vector").with_columns(pl.col("abstract") + f" Copy {copy}."), defer_vectors=True)
+            vectors = rows["vector"].to_numpy()
+            vectors = unit(vectors + random.normal(0, 0.005, vectors.shape))
+            with large.store.write() as writer:
+                moved = rows.select("id", vector=pl.Series(vectors)).join(writer.snapshot.unencoded(), "id")
+                writer.write(Changes(vectors=moved))
+                writer.optimise()
+        began = time.monotonic()
+        command = subprocess.Popen(
+            [sys.executable, "-m", "antecede", "twins", folder, "--format", "csv"], stdout=subprocess.DEVNULL
+        )
+        usage = os.wait4(command.pid, 0)[2]
+        print(
+            f"{copies * len(documents):,} documents: {time.monotonic() - began:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
+        )
+
+
 if __name__ == "__main__":
     corpus = shared.corpus("pap2pat")
     with corpus.store.read() as snapshot:
@@ -109,3 +140,5 @@ if __name__ == "__main__":
     right = first.join(pairs.truth, left_on=["query", "id"], right_on=["patent", "twin"])
     print(f"twins takes {middle - began:.1f} s; search --batch, which also encodes, {time.monotonic() - middle:.1f} s")
     print(f"search puts the twin first for {len(right) / len(patents):.1%}")
+    for copies in (1, 10):
+        at_scale(corpus, copies)

@@ -105,7 +105,7 @@ def over_passages(documents: Floats, passages: Floats) -> Floats:
 def _passage_handicap(query: Query) -> float:
     """The best of many passages is close by chance. That misleads most when the query describes a whole invention."""
     characters = sum(map(len, query.passages)) / len(query.passages)
-    return float(np.interp(characters, *zip(*PASSAGE_HANDICAPS.items(), strict=True)))
+    return float(np.interp(characters, list(PASSAGE_HANDICAPS), list(PASSAGE_HANDICAPS.values())))
 
 
 def _pool(snapshot: Snapshot, candidates: Candidates, scope: Scope, space: Space | None) -> Pool:

@@ -28,7 +28,7 @@ def features(evidence: Evidence, metric: LinearMap | None = None) -> Features:
             # A document that awaits its vector is taken to be as close in meaning as it is in words.
             meaning = np.where(encoded, standardised(closeness, around.leaders[encoded[around.leaders]]), words)
             # BM25 hardly notices one passage of a long text, so it must not hold back a document that has a close one.
-            in_words = np.where(deep > whole, np.maximum(words, meaning), words)
+            in_words = np.where(deep > whole, np.maximum(words, meaning), words).astype(np.float32)
             return meaning, standardised(MEANING_WEIGHT * meaning + (1 - MEANING_WEIGHT) * in_words, around.leaders)
 
         meaning, text = blended(over_passages(vectors, evidence.passages))
