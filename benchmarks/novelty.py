@@ -31,7 +31,7 @@ OWNERS = 20_000
 def against_every_pair(corpus: Corpus) -> None:
     """The peer forms each cosine and adds them up, from the same weighted rows."""
     with corpus.store.read() as snapshot:
-        documents = population(snapshot, columns=["language"])
+        documents = population(snapshot, columns=["language"], encoded=False)
         timeline = Timeline(documents, Dating.of(snapshot, documents.documents["id"]))
         rows = term_rows(timeline, Wording.of(timeline.population, unwatched).counts)
     start = time.perf_counter()
@@ -41,7 +41,7 @@ def against_every_pair(corpus: Corpus) -> None:
         for other in (other for other in years if 0 < other - year <= 5):
             firsts = timeline.families[years[other]] == np.arange(len(timeline))[years[other]]
             forward[early] += (rows(year, year) @ rows(other, year).T) @ firsts
-    times = f"{middle - start:.2f} s, and {time.perf_counter() - middle:.1f} s pair by pair"
+    times = f"{middle - start:.2f} s both ways, and {time.perf_counter() - middle:.1f} s forward alone, pair by pair"
     print(f"summed similarity: {times}; largest difference {(sums - pl.Series(forward)).abs().max():.0e}", flush=True)
 
 

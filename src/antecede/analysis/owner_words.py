@@ -11,11 +11,11 @@ def _table(lines: str) -> dict[str, str]:
 ANYWHERE = "any"
 LEGAL_FORMS = _table(
     """
-    any: inc incorporated corp corporation co company cy ltd limited llc lc llp lllp lp plc pllc pc pbc ulc na pty pte pvt
+    any: inc incorporated corp corporation co company cy ltd limited llc lc llp lllp lp plc pllc pc pbc ulc pty pte pvt
     any: limited_liability limited_responsibility ltd_responsibility ltd_liability limited_partnership share_ltd
     any: private_limited public_limited public_company public_co proprietary_limited publ se cie ltee sdn bhd berhad
     any: joint_stock_company joint_stock_co open_joint_stock_company closed_joint_stock_company
-    any: public_joint_stock_company jsc ojsc cjsc pjsc
+    any: na public_joint_stock_company jsc ojsc cjsc pjsc
     de: ag aktiengesellschaft gmbh mbh gesmbh ggmbh gesellschaft_mit_beschrankter_haftung kg kgaa ohg ev ug
     de: gesellschaft_mit_beschraenkter_haftung kommanditgesellschaft
     romance: sa sas sasu sarl sl slu sau snc spa srl ltda lda sa_de_cv sab_de_cv sagl societe_anonyme sociedad_anonima
