@@ -3,7 +3,6 @@
 Each patent is judged by weights that were fitted without it, with the default model. Named models are only tested.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -25,6 +24,12 @@ from benchmarks import shared
 from scripts.fit_twins import Pairs, fit
 
 BIN = ((pl.col("confidence") + 0.1) // 0.2).alias("bin")
+# A child's `ru_maxrss` starts at its parent's, so it reads its own peak.
+MEASURED = """
+import sys, antecede
+antecede.twins(antecede.Corpus.open(sys.argv[1]))
+print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
+"""
 Folds = dict[int, dict[str, float]]
 
 
@@ -92,7 +97,7 @@ def one_conference(folds: Folds) -> dict[str, float]:
 
 
 def at_scale(source: Corpus, copies: int) -> None:
-    """Each copy has its own text and slightly different vectors. The whole command is timed."""
+    """Each copy has its own text and slightly different vectors. A fresh process is timed."""
     documents, random = pl.read_parquet(shared.data("pap2pat")), np.random.default_rng(0)
     with source.store.read() as snapshot, tempfile.TemporaryDirectory() as folder:
         documents = documents.join(snapshot.vectors("id", documents["id"]), "id")
@@ -107,13 +112,8 @@ def at_scale(source: Corpus, copies: int) -> None:
                 writer.write(Changes(vectors=moved))
                 writer.optimise()
         began = time.monotonic()
-        command = subprocess.Popen(
-            [sys.executable, "-m", "antecede", "twins", folder, "--format", "csv"], stdout=subprocess.DEVNULL
-        )
-        usage = os.wait4(command.pid, 0)[2]
-        print(
-            f"{copies * len(documents):,} documents: {time.monotonic() - began:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
-        )
+        peak = int(subprocess.check_output([sys.executable, "-c", MEASURED, folder])) / 1024
+        print(f"{copies * len(documents):,} documents: {time.monotonic() - began:.1f} s, {peak:.0f} MB")
 
 
 if __name__ == "__main__":
