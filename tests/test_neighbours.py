@@ -106,6 +106,15 @@ def test_earlier_means_surely_earlier(nine):
     assert record_of(found)["date_field"].startswith("filing")
 
 
+def test_a_grant_is_no_neighbour_of_its_application(tmp_path):
+    records = [
+        {"id": "US20110002889A1", "title": "valve", "other_ids": ["application:US12345678"], "angle": 0},
+        {"id": "US8000001B2", "title": "valve as granted", "other_ids": ["application:US12345678"], "angle": 1},
+        {"id": "US8000002B2", "title": "pump", "angle": 30},
+    ]
+    assert of(antecede.neighbours(at_angles(tmp_path / "corpus", records)), "US8000001B2") == [("US8000002B2", 29)]
+
+
 def test_common_titles_and_notices_do_not_chain_families(tmp_path):
     titles = {"a": ("1", "Battery"), "b": ("1", "Cell"), "c": ("2", "Battery"), "d": ("3", "Cell")}
     records = [

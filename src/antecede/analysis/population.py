@@ -9,7 +9,7 @@ import polars as pl
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from antecede.documents.ids import KIND_MATTERS
+from antecede.documents.ids import APPLICATION, KIND_MATTERS
 from antecede.errors import CorpusError, InputError
 from antecede.measures.protocol import Floats
 from antecede.measures.spaces import VectorSpace
@@ -116,7 +116,7 @@ def groups(snapshot: Snapshot) -> pl.DataFrame:
 
 def ties_of(snapshot: Snapshot) -> pl.DataFrame:
     """`id`, and a column for each thing that joins the documents which share it."""
-    names = ["id", "family_id", "number", "digest", "abstract", "english_abstract"]
+    names = ["id", "family_id", "number", "other_ids", "digest", "abstract", "english_abstract"]
     parts = [schema.DOCUMENTS.to_frame().select(names)], snapshot.scan(names)
     return pl.concat(_ties(part) for source in parts for part in source).sort("id")
 
@@ -135,7 +135,8 @@ def _ties(documents: pl.DataFrame) -> pl.DataFrame:
     return documents.select(
         "id",
         family="family_id",
-        application=pl.when(~pl.col("number").str.head(2).is_in(KIND_MATTERS)).then("number"),
+        application=pl.col("other_ids").list.filter(pl.element().str.starts_with(APPLICATION)).list.min(),
+        number=pl.when(~pl.col("number").str.head(2).is_in(KIND_MATTERS)).then("number"),
         abstract=pl.when(telling).then(abstract.str.to_lowercase().hash()),
         short=pl.when(~telling).then("digest"),
     )

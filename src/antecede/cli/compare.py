@@ -33,7 +33,7 @@ def compare(
 
     The result is the table with a column for each measure. An unknown id gives a missing value.
     """
-    from antecede import readers
+    from antecede import readers, writers
     from antecede.analysis import compare as job
     from antecede.analysis.provenance import record_of
 
@@ -45,4 +45,6 @@ def compare(
                 emit(rows, format, output, None, about)
         else:
             table = job.compare(source, pairs, texts=texts, **options)
+            if output:
+                writers.check_rows(output, len(table))
             emit([table], format, output, None, record_of(table))
