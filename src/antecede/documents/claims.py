@@ -87,7 +87,7 @@ def lineage(claims: Sequence[Claim], claim: Claim) -> list[Claim]:
 
     The first of the list is itself dependent when its parent is cancelled or unknown.
     """
-    unused = defaultdict(list)
+    unused: dict[int, list[Claim]] = defaultdict(list)
     for other in claims:
         unused[other.number] += [other] * (other is not claim)
     line = [claim]
