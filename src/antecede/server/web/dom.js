@@ -33,7 +33,9 @@ export function outside(url, label) {
 export const joined = (items, separator = ", ") => items.flatMap((item, place) => (place ? [separator, item] : [item]));
 export const thousands = (number) => number.toLocaleString("en");
 export const counted = (number, noun) => `${thousands(number)} ${noun}${number === 1 ? "" : "s"}`;
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** Unless it begins with an id or a file's name. */
+export const capital = (text) => text.replace(/^[a-z](?=[a-z]*:?(?:[ ,]|$))/, (letter) => letter.toUpperCase());
 
 /** For those who use a screen reader. */
 export function announce(message) {

@@ -18,9 +18,9 @@ export const ANALYSES = {
     verb: "Make the chart",
     query: { label: "Claims", placeholder: "1. A battery pack comprising: a housing; …" },
     fields: () => ({
-      claim: numberField("Claim", { placeholder: "first independent" }),
-      top: numberField("References", { placeholder: "10" }),
-      before: dateField("Cut-off", "For a number, its own earliest date."),
+      claim: numberField("Claim", { placeholder: "automatic", hint: "If empty, the first independent one." }),
+      top: numberField("References", { placeholder: "10", hint: "Documents to chart it against." }),
+      before: dateField("Cut-off", "If empty, a stored patent's own."),
       kind: kindField(),
       any_date: checkField("Ignore the document's own date"),
     }),
@@ -60,7 +60,7 @@ export const ANALYSES = {
     verb: "Trace the flows",
     fields: () => ({
       by: choiceField("Between", { "": "Owners", cluster: "Clusters", kind: "Science and patents" }),
-      evidence: choiceField("Evidence", { "": "Citations and similarity", citations: "Citations", similarity: "Similarity" }),
+      evidence: choiceField("Evidence", { "": "Both", citations: "Citations", similarity: "Similarity" }),
       focus: textField("To and from one owner", { placeholder: "any spelling" }),
     }),
     filters: () => ({ ...period(), within: checkField("Sources must pass the filters too") }),

@@ -54,7 +54,7 @@ function uploadForm(accepted) {
     required: true,
     maxlength: 63,
     pattern: String.raw`\s*[A-Za-z0-9][A-Za-z0-9 ._\-]*`,
-    hint: "Plain letters, digits, spaces and . _ - A name that you have used adds to that corpus.",
+    hint: "Plain letters, digits, spaces, dots and dashes. A name that you have used adds to that corpus.",
   });
   const pickers = { files: h("input", { type: "file", multiple: true }), citations: h("input", { type: "file", multiple: true }) };
   const zone = (label, picker, hint) => takesDrops(labelled(label, picker, hint), (files) => (picker.files = files));

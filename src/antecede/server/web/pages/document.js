@@ -2,7 +2,7 @@
 
 import { send } from "../api.js";
 import { codeButton } from "../code/dialog.js";
-import { button, gradually, h, outside, thousands } from "../dom.js";
+import { button, fill, gradually, h, outside, thousands } from "../dom.js";
 import { facts, fetchRecord, line, recordRequest, texts, titleOf } from "../parts/records.js";
 import { keepButton } from "../parts/shortlist.js";
 import { empty, loading, notes, Region } from "../parts/states.js";
@@ -18,9 +18,10 @@ export function documentPage() {
     title: "Document",
     node: h("div.page", region.node),
     enter(parameters) {
+      const [id, corpora] = [parameters.get("id"), corporaIn(parameters)];
+      if (id) document.title = `${id} · Antecede`;
       if (shown !== (shown = String(parameters))) scrollTo(0, 0);
       else if (region.node.querySelector("h1")) return;
-      const [id, corpora] = [parameters.get("id"), corporaIn(parameters)];
       if (!id) return region.show(empty("No document is named", h("p", "Open one from the hits of a search.")));
       region.load(async (signal) => presented(await fetchRecord(id, corpora, signal), corpora), loading("Opening the document"));
     },
@@ -30,11 +31,12 @@ export function documentPage() {
 function presented(record, corpora) {
   const like = record.id;
   const hasText = Boolean(record.title || record.abstract || record.claims || record.description);
+  const source = h("span", outside(record.url));
   const opens = (label, page, values, style) => button(label, () => handOver(page, { ...values, corpora }), style);
   return [
     h(
       "header.heading",
-      h("p.kind", record.kind, h("span.id", record.id), outside(record.url)),
+      h("p.kind", record.kind, h("span.id", record.id), source),
       h("h1", { dir: "auto" }, titleOf(record)),
       h(
         "div.row",
@@ -48,7 +50,7 @@ function presented(record, corpora) {
     ),
     h(
       "div.document",
-      h("div.stack", h("div.panel", facts(record), texts(record)), citations(record.id, corpora)),
+      h("div.stack", h("div.panel", facts(record), texts(record)), citations(record.id, corpora, source)),
       hasText && h("div.stack", nearest(like, "patent", corpora), nearest(like, "paper", corpora)),
     ),
   ];
@@ -57,16 +59,19 @@ function presented(record, corpora) {
 const section = (title, request, count, ...content) =>
   h("section.panel", { "aria-label": title }, h("div.spread", h("h2", title, count), codeButton(() => request, ".quiet")), content);
 
-function citations(id, corpora) {
+/** The same reply has the link that the server derives, for `source`. */
+function citations(id, corpora, source) {
   const [region, request] = [new Region(), { path: "citations", query: { id, corpora } }];
   const draw = (links) => h("ul.lines", links.map((link) => citation(link, corpora)));
   const part = (title, rows, links, none) =>
     section(title, { ...request, rows }, h("span.count", thousands(links.length)), links.length ? gradually(links, draw, CITATIONS_AT_FIRST) : h("p.muted", none));
   region.load(async (signal) => {
     const links = await send(request, signal);
+    fill(source, outside(links.url));
     return h(
       "div.stack",
       notes(links.notes),
+      links.family.length > 0 && part("Family", "family", links.family),
       part("Cites", "cites", links.cites, "The corpus knows of nothing that it cites."),
       part("Cited by", "cited_by", links.cited_by, "Nothing in the corpus cites it."),
     );

@@ -117,6 +117,11 @@ function presented(found, record, body, marks, showMore) {
   const title = counted(prior.length, "hit") + (late ? `, and ${thousands(late)} published later` : "");
   const keepAll = () => changeShortlist((kept) => found.hits.forEach(({ id }) => kept.set(id, corpora)));
   const marked = (body.relevant?.length ?? 0) + (body.not_relevant?.length ?? 0);
+  const parts = Object.entries(LATE).flatMap(([timing, [name, meaning]]) => {
+    const hits = found.hits.filter((hit) => hit.timing === timing);
+    return hits.length ? [part(name, hits.length, meaning, cards(hits))] : [];
+  });
+  if (found.missing.length) parts.push(notHeld(found.missing, corpora));
   announce(title);
   return [
     h(
@@ -137,15 +142,12 @@ function presented(found, record, body, marks, showMore) {
         : h("p.cutoff", h("strong", "No cut-off: "), "these are of any date, so they need not be prior art."),
       !subject && !body.relevant && h("p", "With no query, this is what passes the filters, newest first."),
       marked > 0 && h("p", `Refined by ${counted(marked, "mark")}.`),
+      parts.length > 0 && h("p.row.jumps", "After the hits:", parts.map(({ jump }) => jump)),
     ),
     notes(found.notes),
     prior.length ? cards(prior) : empty("Nothing found", h("p", "No document passes the cut-off and the filters, and matches. Loosen one, or try other words.")),
     prior.length >= body.top && body.top < MOST_TOP && button("Show more hits", showMore, ".more"),
-    Object.entries(LATE).map(([timing, [name, meaning]]) => {
-      const hits = found.hits.filter((hit) => hit.timing === timing);
-      return hits.length > 0 && h("section.part", { "aria-label": name }, h("h2", name), h("p.muted", meaning), cards(hits));
-    }),
-    found.missing.length > 0 && notHeld(found.missing, corpora),
+    parts.map(({ node }) => node),
   ];
 }
 
@@ -153,11 +155,16 @@ function notHeld(missing, corpora) {
   const lines = missing.map(({ id, url, cited_by }) =>
     h("li.line", h("div", outside(url, id) ?? id, h("p.muted", "Cited by ", joined(cited_by.map((citer) => linkTo(citer, corpora)))))),
   );
-  return h(
-    "section.part",
-    { "aria-label": "Cited, but not held" },
-    h("h2", "Cited, but not held"),
-    h("p.muted", "The closest documents also cite these. The corpus lacks them, so their dates were not checked."),
-    h("ul.panel.lines", lines),
-  );
+  const meaning = "The closest documents also cite these. The corpus lacks them, so their dates were not checked.";
+  return part("Cited, but not held", missing.length, meaning, h("ul.panel.lines", lines));
+}
+
+/** A section below the hits, and a way to it from above them. */
+function part(name, count, meaning, content) {
+  const node = h("section.part", { "aria-label": name, tabindex: -1 }, h("h2", name), h("p.muted", meaning), content);
+  const go = () => {
+    node.focus({ preventScroll: true });
+    node.scrollIntoView();
+  };
+  return { node, jump: button(`${name} (${count})`, go, ".link") };
 }
