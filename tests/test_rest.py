@@ -105,6 +105,7 @@ def test_citations_both_ways_are_those_of_the_table(api):
     links = api.get("citations", params={"id": name}).json()
     assert {link["id"] for link in links["cites"]} == set(table.filter(citing=name)["cited"])
     assert {link["id"] for link in links["cited_by"]} == set(table.filter(cited=name)["citing"])
+    assert [link["id"] for link in links["family"]] == ["XX2000120A1"]
     assert "ZZ0900001A1" in [link["id"] for link in links["cites"] if not link["held"]]
 
 

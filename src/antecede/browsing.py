@@ -23,10 +23,12 @@ EXCERPT_CHARACTERS = 30_000
 
 
 class Links(NamedTuple):
-    """`id`, `category`, `cited_by`, `held`, `title`, `kind`, `publication_date`, `year` and `url`, newest first."""
+    """A row has `id`, `category`, `cited_by`, `held`, `title`, `kind`, `publication_date`, `year` and `url`."""
 
+    url: str | None
     cites: pl.DataFrame
     cited_by: pl.DataFrame
+    family: pl.DataFrame
 
 
 class Excerpt(NamedTuple):
@@ -63,11 +65,17 @@ def vectors(corpus: Corpus, ids: Sequence[str]) -> pl.DataFrame:
 
 
 def links(corpus: Corpus, id: str) -> Links:
+    """Where to read a document, and its citations both ways and its family, newest first."""
     with corpus.store.read() as snapshot:
         stored = lookup.resolve(snapshot, [id])
+        own = snapshot.get("id", stored, ["url", "family_id"])
+        members = snapshot.get("family_id", own["family_id"], ["id"]).filter(pl.col("id") != stored[0])
+        unknown = pl.lit(None, pl.String)
         return Links(
+            own["url"][0] or link(stored[0]),
             _ends(snapshot, snapshot.citations("source", stored, ["target", "cited", "category", "cited_by"])),
             _ends(snapshot, snapshot.citations("target", stored, ["source", "citing", "category", "cited_by"])),
+            _ends(snapshot, members.select(member="id", spelled="id", category=unknown, cited_by=unknown)),
         )
 
 

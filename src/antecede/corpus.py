@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 import polars as pl
+from numpy.typing import ArrayLike
 
 from antecede import integrity, presenting, readers, writers
 from antecede.encoder import Model, Precision, remembered
@@ -23,7 +24,7 @@ from antecede.progress import Progress, unwatched
 from antecede.search import lookup, ranker
 from antecede.search.engine import Engine, Ranking
 from antecede.search.filters import Filters
-from antecede.search.jobs import Marks, Report, search_batch, search_one
+from antecede.search.jobs import Marks, Report, search_batch, search_many, search_one, search_vector
 from antecede.store import Changes, Snapshot, Store, schema, store_at
 
 log = logging.getLogger(__name__)
@@ -207,6 +208,16 @@ class Corpus:
             text = readers.read_draft(Path(file))
         with self.engine() as engine:
             return search_one(engine, text, like, **options)
+
+    def reports(self, texts: Sequence[str], **options: Any) -> list[Report]:
+        """`report` for each text, at the cost of a batch."""
+        with self.engine() as engine:
+            return search_many(engine, texts, **options)
+
+    def nearest(self, vector: ArrayLike, **options: Any) -> Report:
+        """As `report` with the vector ranking, for a vector of the corpus's model."""
+        with self.engine() as engine:
+            return search_vector(engine, vector, **options)
 
     def search_batch(self, queries: Location | pl.DataFrame, **options: Any) -> pl.DataFrame:
         """Hits for a table of `id` and `title`/`abstract` or `text`, with a `query` column. Options are `search`'s."""

@@ -13,6 +13,8 @@ LONGEST_PHRASE = 4
 KEYWORDS = 6
 # A second phrase joins the name if it scores at least this share of the first.
 SECOND_PHRASE = 0.35
+# A phrase that fewer of a cluster's documents have names a corner of it, and loses score.
+TYPICAL_SHARE = 0.04
 _CANDIDATES = 60
 _ILL_FORMED = r"[^e]ed$|[^bp]ly$|^manufacturing |\b(?:device|system)s? "
 _ADJECTIVE = r"(?:ic|ical|ous|[^ct]able|ive|less|ional|ary)$"
@@ -50,9 +52,10 @@ def name_clusters(texts: pl.DataFrame, sizes: Sequence[int]) -> tuple[list[str],
     chosen: list[list[dict[str, str]]] = [[] for _ in sizes]
     leading: set[str] = set()
     for phrase in ranked:  # where two clusters want one phrase, it goes to the one it fits better
-        if not chosen[phrase["cluster"]] and phrase["key"] not in leading:
+        subject = phrase["key"].removesuffix(" system").removesuffix(" devic")
+        if not chosen[phrase["cluster"]] and subject not in leading:
             chosen[phrase["cluster"]].append(phrase)
-            leading.add(phrase["key"])
+            leading.add(subject)
     for phrase in ranked:
         own = chosen[phrase["cluster"]]
         if own and len(own) < KEYWORDS and all(_adds_to(phrase, other) for other in own):
@@ -126,6 +129,7 @@ def _scored(phrases: pl.DataFrame, clusters: pl.Series, sizes: Sequence[int]) ->
     # Titles are noun phrases, and name the subject rather than its parts.
     coverage = (pl.col("titles") + 0.25 * pl.col("documents")) / pl.col("sampled")
     coverage *= (1 - 0.9 / pl.col("documents")) ** 2  # what two documents share may be chance
+    coverage *= (pl.col("share") / TYPICAL_SHARE).clip(upper_bound=1)
     whole = (0.05 + pl.col("closes")) * (0.25 + pl.col("opens")).sqrt()
     by_length = pl.col("length").replace_strict({1: 0.35, 2: 1.0, 3: 1.35, 4: 1.35}, return_dtype=pl.Float64)
     whole *= pl.when(pl.col("phrase").str.contains(_ADJECTIVE)).then(0.3).otherwise(1)

@@ -129,24 +129,26 @@ def with_evidence(hits: pl.DataFrame, queries: Sequence[str], candidates: Candid
 
 
 def missing(candidates: Candidates) -> pl.DataFrame:
-    """What the closest documents to the first query cite that the corpus does not hold, most agreed on first."""
+    """What the closest documents to each `query` cite that the corpus does not hold, most agreed on first."""
     absent = (
         _near_citations(candidates)
-        .filter(pl.col("target").is_null() & (pl.col("place") < CLOSEST) & (pl.col("query") == 0))
+        .filter(pl.col("target").is_null() & (pl.col("place") < CLOSEST))
         # An applicant's list of hundreds says little about any one of them.
-        .with_columns(vote=1 / (3 + pl.col("place")) / pl.len().over("citer").sqrt())
+        .with_columns(vote=1 / (3 + pl.col("place")) / pl.len().over("query", "citer").sqrt())
         .sort("place", "cited")
-        .group_by("cited_number")
+        .group_by("query", "cited_number")
         .agg(
             id=pl.col("cited").first(),
             cited_by=pl.col("citer").unique(maintain_order=True),
             votes=pl.col("vote").sum(),
         )
-        .sort(-pl.col("votes"), "id")
-        .head(MISSING_SHOWN)
+        .sort("query", -pl.col("votes"), "id")
+        .filter(pl.int_range(pl.len()).over("query") < MISSING_SHOWN)
         .collect(engine="in-memory")
     )
-    return absent.select("id", "cited_by", url=pl.Series([link(name) for name in absent["id"]], dtype=pl.String))
+    return absent.select(
+        "query", "id", "cited_by", url=pl.Series([link(name) for name in absent["id"]], dtype=pl.String)
+    )
 
 
 def _near_citations(candidates: Candidates) -> pl.LazyFrame:

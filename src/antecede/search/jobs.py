@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 import polars as pl
+from numpy.typing import ArrayLike
 
 from antecede.encoder import Encoder, Model, load_encoder
 from antecede.errors import CorpusError, InputError
@@ -15,7 +16,7 @@ from antecede.search import feedback, lookup, timing
 from antecede.search.engine import Engine, Ranking
 from antecede.search.filters import Filters, day, parse_filters
 from antecede.search.hits import HIT_SCHEMA, MISSING_SCHEMA
-from antecede.search.query import Query, check_text, make_queries
+from antecede.search.query import Query, check_text, make_queries, vector_query
 from antecede.search.request import Request, answer, listing
 from antecede.store import EVERYTHING, Cutoff, Snapshot, schema
 
@@ -65,8 +66,34 @@ def search_one(
     else:
         raise InputError("the query is empty: give a text, a stored document, a file or a filter")
     request = replace(request, hidden=(*request.hidden, *_dismissed(snapshot, wanted, unwanted, request.every_member)))
-    [found] = answer(engine, [feedback.refined(engine, query, wanted, unwanted)], request)
-    return Report(found.hits.drop("query"), stated, found.missing)
+    return _reports(engine, [feedback.refined(engine, query, wanted, unwanted)], request, stated)[0]
+
+
+def search_many(engine: Engine, texts: Sequence[str], **options: Any) -> list[Report]:
+    """What `search_one` gives for each text, at the cost of a batch."""
+    request = _request(**options)
+    for text in texts:
+        check_text(text)
+    encoder = _encoder(engine.snapshot, request.ranking)
+    return _reports(engine, make_queries([(None, text) for text in texts], encoder), request)
+
+
+def search_vector(engine: Engine, vector: ArrayLike, **options: Any) -> Report:
+    if options.setdefault("ranking", "vector") != "vector":
+        raise InputError("a vector has no words, so its ranking can only be vector")
+    request = _request(**options)
+    uses_vectors(engine.snapshot, "vector")
+    return _reports(engine, [vector_query(vector, len(engine.space.centre))], request)[0]
+
+
+def _reports(engine: Engine, queries: Sequence[Query], request: Request, stated: str | None = None) -> list[Report]:
+    stated = stated or (str(request.cutoff.first) if request.cutoff else None)
+    reports: list[Report] = []
+    for found in answer(engine, queries, request):
+        for number in range(len(reports), len(reports) + found.queries):
+            hits, missing = (frame.filter(frame["query"] == number).drop("query") for frame in found[:2])
+            reports.append(Report(hits, stated, missing))
+    return reports
 
 
 def around_document(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from antecede.documents.passages import PASSAGE_CHARACTERS, passages
 from antecede.encoder import Encoder
@@ -45,6 +45,17 @@ def make_queries(texts: Sequence[tuple[str | None, str | None]], encoder: Encode
     vectors = encoder.encode([passage for query in queries for passage in query.passages])
     ends = np.cumsum([len(query.passages) for query in queries])[:-1]
     return [replace(query, vectors=rows) for query, rows in zip(queries, np.split(vectors, ends), strict=True)]
+
+
+def vector_query(vector: ArrayLike, size: int) -> Query:
+    """A query that has only a direction."""
+    given = np.asarray(vector, np.float64)
+    if given.shape != (size,):
+        raise InputError(f"the corpus's vectors have {size} numbers, and this one has {given.size}")
+    if not np.isfinite(given).all() or not given.any():
+        raise InputError("a vector needs finite numbers, and not only zeros")
+    given = given / np.abs(given).max()  # so that no square overflows
+    return Query([""], (given / np.linalg.norm(given)).astype(np.float32)[None])
 
 
 def check_text(text: str, name: str = "the query") -> None:

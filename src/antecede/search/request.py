@@ -48,6 +48,7 @@ class Answer(NamedTuple):
     hits: pl.DataFrame
     """`query`, which counts from 0 over all chunks, and `HIT_SCHEMA`."""
     missing: pl.DataFrame
+    """`query` and `MISSING_SCHEMA`."""
     queries: int
 
 
@@ -55,8 +56,9 @@ def answer(engine: Engine, queries: Sequence[Query], request: Request) -> Iterat
     """The hits, a chunk of queries at a time."""
     done = 0
     for chunk in chunks(queries, max(1, min(PASSAGES_PER_CHUNK, MAX_HITS_PER_CHUNK // request.top))):
-        found, missing = _answer(engine, chunk, request, request.scope)
-        yield Answer(found.with_columns(pl.col("query") + done), missing, len(chunk))
+        frames = _answer(engine, chunk, request, request.scope)
+        found, missing = (frame.with_columns(pl.col("query") + done) for frame in frames)
+        yield Answer(found, missing, len(chunk))
         done += len(chunk)
 
 

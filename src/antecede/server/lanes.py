@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from antecede.corpus import Corpus
-from antecede.search.direct import search_many
 from antecede.search.jobs import Report
 from antecede.search.query import check_text
 from antecede.server import limits, notes
@@ -91,8 +90,8 @@ class SearchLane(Lane):
         if not taken:
             return
         try:
-            with notes.collected() as noted, key[0].engine() as engine:
-                reports = search_many(engine, [text for text, _ in taken], **options)
+            with notes.collected() as noted:
+                reports = key[0].reports([text for text, _ in taken], **options)
         except BaseException as error:  # a panic in Polars is no Exception, and its callers must not wait for ever
             for _, answer in taken:
                 answer.set_exception(error)

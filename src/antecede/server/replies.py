@@ -93,8 +93,10 @@ class Link(BaseModel):
 
 
 class Links(Noted):
+    url: str | None
     cites: list[Link]
     cited_by: list[Link]
+    family: list[Link]
 
 
 class Vector(BaseModel):

@@ -14,7 +14,6 @@ from antecede.corpus import Corpus
 from antecede.encoder.runtime import Vectors
 from antecede.errors import CorpusError, InputError, UnknownIdError
 from antecede.search import lookup
-from antecede.search.direct import search_vector
 from antecede.search.filters import valid_text
 from antecede.search.timing import IS_LATE
 from antecede.server import limits
@@ -147,8 +146,7 @@ class Resolvers:
             if isinstance(query, str):
                 hits = index.corpus.search(query, **options)
             else:
-                with index.corpus.engine() as engine:
-                    hits = search_vector(engine, query, **options).hits
+                hits = index.corpus.nearest(query, **options).hits
                 hits = hits.with_columns(score=((1 + pl.col("score")) / 2).clip(0, 1))
             hits = hits.filter(~IS_LATE)
             for hit, document in zip(

@@ -28,7 +28,7 @@ async def documents(asked: shapes.Ids, visit: Visiting) -> Response:
 
 @router.get("/citations", response_model=replies.Links, tags=["Documents"])
 async def citations(id: shapes.Id, corpora: CorporaQuery, visit: Visiting) -> Response:
-    """What a document cites, held or not, and what cites it."""
+    """What a document cites, held or not, what cites it, and the rest of its family."""
     corpus = visit.corpus(corpora)
     return await visit.answer(lambda: browsing.links(corpus, id)._asdict(), quick=True)
 

@@ -10,7 +10,6 @@ from fastapi import APIRouter, Response, UploadFile
 from antecede import browsing, readers
 from antecede.corpus import Corpus
 from antecede.errors import InputError
-from antecede.search.direct import search_vector
 from antecede.search.jobs import Report
 from antecede.search.query import WHOLE_CHARACTERS
 from antecede.server import replies, shapes
@@ -41,10 +40,8 @@ async def search(asked: shapes.Search, visit: Visiting) -> Response:
         return await visit.service.quick.run(visit.user, reply) if asked.excerpts else reply()
 
     def searched() -> dict[str, Any]:
-        if asked.vector is None:
-            return _found(corpus, asked, corpus.report(**options))
-        with corpus.engine() as engine:
-            return _found(corpus, asked, search_vector(engine, asked.vector, **plain))
+        report = corpus.report(**options) if asked.vector is None else corpus.nearest(asked.vector, **plain)
+        return _found(corpus, asked, report)
 
     return await visit.answer(searched, quick)
 
