@@ -79,7 +79,7 @@ def private(server, tokens):
 
 
 def every_route(server, owner, job):
-    """From the server's own description, so that a new route is tried too, with a body that names the private corpus."""
+    """From the server's own description, so that a new route is tried too. Each body names the private corpus."""
     description = owner.get(f"{server.url}/openapi.json").json()
     bodies = {"text": "press", "ids": ["hidden-1"], "pairs": [["hidden-1", "hidden-2"]], "corpora": ["secret"]}
     bodies |= {"queries": [{"text": "press"}], "texts": [{"text": "press"}]}

@@ -101,7 +101,7 @@ def test_filters_hold_even_when_nothing_passes(kettles):
     found = chart(kettles, CLAIMS, before="2005", without="induction")
     assert found.uncovered == ["4.pre", "4.a", "4.b", "4.c"]
     empty = chart(kettles, CLAIMS, office=["EP", "US"])
-    assert (len(empty.table), len(empty.uncovered), empty.about["filters"]) == (0, 4, "office EP or US")
+    assert (len(empty.chart), len(empty.uncovered), empty.about["filters"]) == (0, 4, "office EP or US")
     assert "No prior art that passes the filters" in empty.html()
 
 

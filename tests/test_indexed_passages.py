@@ -123,10 +123,8 @@ def test_the_choice_is_remembered_and_only_changed_text_is_encoded(small):
 def test_deferred_passages_are_announced_and_a_bare_add_finishes_them(corpus, cli):
     corpus.add(Document("a", "Pump"))
     assert "passages" not in corpus.info()
-    assert json.loads(Path(corpus.name, "corpus.json").read_text())["antecede_format"] == 1
     corpus.add(DEEP, defer_vectors=True)
     assert "2 claims or descriptions await" in cli("add", corpus.name, "--passages", "--defer-vectors").stderr
-    assert json.loads(Path(corpus.name, "corpus.json").read_text())["antecede_format"] == 2
     assert "await their passages" in cli("search", corpus.name, "hive").stderr
     assert "1 texts and 10 passages encoded" in cli("add", corpus.name).stdout
     assert json.loads(cli("info", corpus.name, "--format", "json").stdout)["passages"] == 11

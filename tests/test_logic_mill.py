@@ -17,7 +17,8 @@ SEARCH = """query q($data: [EncodeDocumentPart], $indices: [String], $amount: In
   encodeDocumentAndSimilaritySearch(data: $data, indices: $indices, amount: $amount, model: $model) {
     id index score document { id publNo PatspecterEmbedding } } }"""
 DOCUMENTS = """query q($data: [DatabaseSearchDocument]) { Documents(data: $data) {
-  id index title url type doi pubmed isRetracted publicationDate publNo applnAuth PaecterEmbedding Specter2Embedding } }"""
+  id index title url type doi pubmed isRetracted publicationDate publNo applnAuth
+  PaecterEmbedding Specter2Embedding } }"""
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,9 @@
 import io
 import json
 import re
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from serving import copied, finished_job, finished_upload, served, until
 
 import antecede
 from antecede import Corpus, Document
+from antecede.encoder import remembered
 
 QUERY = "A pack whose cells sit in a boiling dielectric liquid."
 SECRET = "zxqvunfiled"
@@ -165,6 +168,11 @@ def test_a_draft_is_read_and_is_in_no_log(api, server):
     )
 
 
+def cached_passages(name):
+    with closing(sqlite3.connect(remembered.cache_file())) as database:
+        return database.execute("SELECT key FROM vectors WHERE document = ?", [remembered._document(name)]).fetchall()
+
+
 def test_an_upload_is_searched_with_the_public_corpus_and_then_deleted(api, server):
     files = [
         ("files", ("C:\\x\\..\\own.csv", OWN + ",No id,Text.,\n")),
@@ -181,7 +189,10 @@ def test_an_upload_is_searched_with_the_public_corpus_and_then_deleted(api, serv
     chart = finished_job(api, "chart", text="1. A pack comprising: cells; and a boiling dielectric liquid.", **both)
     report = api.get(f"results/{chart['id']}/report")
     assert "mine-1" in report.text and str(server.folder.parent) not in report.text
+    assert chart["tables"] == ["chart", "elements", "references", "cells", "pairs"]
+    assert cached_passages("mine-1")
     assert api.delete("corpora/mine").status_code == 204
+    assert not cached_passages("mine-1")
     assert (
         api.post("search", json={"text": QUERY, **both}).status_code
         == api.get(f"results/{chart['id']}").status_code

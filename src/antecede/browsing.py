@@ -1,7 +1,6 @@
 """Looking at stored documents: their vectors, their citations both ways, and what in them answers a query."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
@@ -40,12 +39,6 @@ class Excerpt(NamedTuple):
 def model_of(corpus: Corpus) -> Model:
     with corpus.store.read() as snapshot:
         return Model.of(snapshot.settings)
-
-
-def model_name(corpus: Corpus) -> str:
-    """A folder's name without its path."""
-    name = model_of(corpus).name
-    return Path(name).name if Path(name).is_absolute() else name
 
 
 def encoded(corpus: Corpus, texts: Sequence[tuple[str | None, str | None]]) -> Vectors:

@@ -33,7 +33,9 @@ _CELL = ("element", "element_text", "match", "score", *QUOTE)
 
 
 @dataclass(frozen=True)
-class Chart(reports.Report):
+class Chart(reports.ClaimReport):
+    TABLES = ("chart", "elements", "references", "cells", "pairs")
+
     source: str
     title: str | None
     claims: list[Claim]
@@ -58,7 +60,7 @@ class Chart(reports.Report):
         return self.elements.filter(~pl.col("covered"))["element"].to_list()
 
     @property
-    def table(self) -> pl.DataFrame:
+    def chart(self) -> pl.DataFrame:
         named = self.references.select(
             "rank", "id", "title", "publication_date", "timing", "category", "covered", "url"
         )

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from antecede.analysis import pages
-from antecede.analysis.landscape.report import Report
+from antecede.analysis.report import Report
 from antecede.analysis.sankey import Sankey
 
 EVIDENCE = ("citations", "similarity")

@@ -12,11 +12,12 @@ from antecede import measures
 from antecede.analysis import pages, provenance
 from antecede.analysis.clusters import check_settings
 from antecede.analysis.landscape import growing, layout, map_page, trends
-from antecede.analysis.landscape.report import Report, yearly
+from antecede.analysis.landscape.shown_years import yearly
 from antecede.analysis.landscape.survey import COLUMNS, DATE_FIELD, Survey, given, with_links
 from antecede.analysis.landscape.trends import Years
 from antecede.analysis.owners import Owners
 from antecede.analysis.population import Population, groups, population, where_of
+from antecede.analysis.report import Report
 from antecede.corpus import Corpus
 from antecede.errors import InputError
 from antecede.search import lookup

@@ -39,7 +39,9 @@ _DATES = (*(f"{event}_{part}" for event in EVENTS for part in ("date", "period")
 
 
 @dataclass(frozen=True)
-class Overlap(reports.Report):
+class Overlap(reports.ClaimReport):
+    TABLES = ("documents", "claims", "cells")
+
     source: str
     title: str | None
     documents: pl.DataFrame
@@ -51,10 +53,6 @@ class Overlap(reports.Report):
     without_claims: int
     """How many documents pass the filters and have no claims to judge."""
     about: dict[str, Any]
-
-    @property
-    def table(self) -> pl.DataFrame:
-        return self.documents
 
     def html(self) -> str:
         cells, claims = self.cells.rows_by_key(["id", "claim"], named=True), self.claims.rows_by_key("id", named=True)

@@ -23,7 +23,7 @@ def about(snapshot: Snapshot, job: str, **settings: Any) -> dict[str, Any]:
         "antecede_format": FORMAT,
         "job": job,
         "antecede_version": version("antecede"),
-        "model": model.name,
+        "model": model.short_name,
         "revision": model.revision,
         "precision": model.precision,
         "corpus_version": snapshot.version,

@@ -9,9 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from antecede.analysis.chart import Chart
-from antecede.analysis.claims.reports import Report, two_places
+from antecede.analysis.claims.reports import two_places
 from antecede.analysis.claims.standing import HEADINGS
 from antecede.analysis.overlap import NOTICE, Overlap
+from antecede.analysis.report import Report
 from antecede.cli.options import Format
 from antecede.cli.terminal import emit, note, show, text
 from antecede.cli.views import TIMING_STYLES
@@ -58,7 +59,7 @@ def _present(
     if output:
         result.save(output)
     else:
-        emit([result.table], format, None, print)
+        emit([result.table()], format, None, print)
 
 
 def _table(*columns: str, wide: Sequence[str]) -> Table:

@@ -13,8 +13,8 @@ from antecede.cli.terminal import emit, note, opened, show, text
 if TYPE_CHECKING:
     import polars as pl
 
-    from antecede.analysis.landscape.report import Report
     from antecede.analysis.map import Map
+    from antecede.analysis.report import Report
 
 ClusterCount = Annotated[int | None, Option(metavar="N", help="How many clusters; by default, more for more families.")]
 Seed = Annotated[int, Option(metavar="N", help="Another number gives other clusters.")]

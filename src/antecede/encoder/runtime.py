@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -44,6 +45,11 @@ class Model:
     def of(cls, settings: Mapping[str, Any]) -> "Model":
         """The model that a corpus's settings name."""
         return cls(**settings["model"])
+
+    @property
+    def short_name(self) -> str:
+        """For what others read: a folder's name without its path."""
+        return Path(self.name).name if Path(self.name).is_absolute() else self.name
 
     def encodes_like(self, other: "Model") -> bool:
         """A model's folder can be moved, so its name does not count."""

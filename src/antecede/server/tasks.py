@@ -56,7 +56,7 @@ def analyse(progress: Progress, kind: str, places: Places, options: dict[str, An
     if isinstance(result, pl.DataFrame):
         parts, about = {kind: _packed(result)}, provenance.record_of(result)
     else:
-        tables = {name: frame for name, frame in vars(result).items() if isinstance(frame, pl.DataFrame)}
+        tables = {name: frame for name in result.TABLES if (frame := getattr(result, name)) is not None}
         parts, about = {name: _packed(frame) for name, frame in tables.items()}, result.about
         parts[REPORT] = result.html().encode(errors="replace")
     if sum(map(len, parts.values())) > limits.RESULT_BYTES:

@@ -6,16 +6,19 @@ import re
 import secrets
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any, BinaryIO
 
 from antecede import files
-from antecede.errors import InputError
+from antecede.encoder import remembered
+from antecede.errors import AntecedeError, InputError
 from antecede.server import limits
 from antecede.server.children import in_child
 from antecede.server.refusals import RefusalError, refusal_for
 from antecede.server.state import State
+from antecede.store import store_at
 
 NAME_BYTES = 200
 
@@ -62,6 +65,7 @@ class Uploads:
 
     async def delete(self, user: str, name: str) -> None:
         corpus = self._id(user, name)
+        await asyncio.to_thread(_forget_passages, self.location(user, name))  # first, so that no crash skips it
         with self._state.changing() as database:
             database.execute("PRAGMA secure_delete = ON")
             database.execute("DELETE FROM corpora WHERE id = ?", (corpus,))
@@ -145,6 +149,13 @@ class Uploads:
             refusal_for(error)
         else:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _forget_passages(location: Path) -> None:
+    # A corpus that never stored anything, or is damaged, must still be deletable.
+    with suppress(AntecedeError), store_at(location).read() as snapshot:
+        for some in snapshot.scan(["id"]):
+            remembered.forget(some["id"].to_list())
 
 
 def plain_name(given: str) -> str:

@@ -1,16 +1,13 @@
 """What the two reports share."""
 
-import os
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from antecede import writers
 from antecede.analysis import pages
 from antecede.analysis.claims import matching, terms
+from antecede.analysis.report import Report
 from antecede.documents.ids import link
 from antecede.search.filters import Filters
 from antecede.store import Snapshot
@@ -19,23 +16,7 @@ from antecede.store.protocol import Values
 _FILTER_NAMES = {"classification": "class", "after": "published from", "must": "with"}
 
 
-class Report(ABC):
-    about: dict[str, Any]
-
-    @property
-    @abstractmethod
-    def table(self) -> pl.DataFrame: ...
-
-    @abstractmethod
-    def html(self) -> str: ...
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """The report as `.html`, or its `table` in the format of any other suffix."""
-        if pages.is_page(path):
-            pages.write_page(self.html(), path)
-        else:
-            writers.write_table([self.table], Path(path), self.about)
-
+class ClaimReport(Report):
     def _render(self, template: str, **values: Any) -> str:
         scale = {"matched": matching.MATCHED, "partly": matching.PARTLY}
         helpers = {"marked": terms.marked, "lacking": terms.lacking, "two_places": two_places}

@@ -211,7 +211,7 @@ class Resolvers:
 
     def _corpus(self, model: str | None) -> Corpus:
         public = self._service.shelf.public
-        if model is not None and model.lower() not in MODELS and model != browsing.model_name(public):
+        if model is not None and model.lower() not in MODELS and model != browsing.model_of(public).short_name:
             raise InputError(f"there is no model {model!r}; choose from {', '.join(MODELS)}")
         return self._service.models.get((model or "").lower(), public)
 

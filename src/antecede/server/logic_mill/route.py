@@ -74,7 +74,7 @@ def _answer(service: Service, user: str | None, request: Request, body: bytes) -
     if errors:  # a client stops if the key is there at all
         reply["errors"] = _shown(errors, len(errors))
     if roots - OPEN_FIELDS:
-        models = {name: browsing.model_name(service.models.get(name, service.shelf.public)) for name in MODELS}
+        models = {name: browsing.model_of(service.models.get(name, service.shelf.public)).short_name for name in MODELS}
         reply["extensions"] = {"antecede": {"models": models, "note": MODEL_NOTE, "notes": heard}}
     return _reply(reply, 200)
 

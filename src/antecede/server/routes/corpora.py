@@ -66,4 +66,4 @@ def _described(visit: Visit, name: str) -> dict[str, Any]:
         held = visit.corpus([name])
     except RefusalError:  # its first upload has stored nothing yet
         return {"name": name, "uploads": uploads}
-    return {**held.info(), "name": name, "model": browsing.model_name(held), "uploads": uploads}
+    return {**held.info(), "name": name, "model": browsing.model_of(held).short_name, "uploads": uploads}

@@ -47,7 +47,7 @@ async def vectors(asked: shapes.Ids, visit: Visiting) -> Response:
     """The stored vector for each id."""
     corpus = visit.corpus(asked.corpora)
     return await visit.answer(
-        lambda: {"model": browsing.model_name(corpus), "vectors": browsing.vectors(corpus, asked.ids)},
+        lambda: {"model": browsing.model_of(corpus).short_name, "vectors": browsing.vectors(corpus, asked.ids)},
         len(asked.ids) <= QUICK,
     )
 
@@ -60,7 +60,7 @@ async def encode(asked: shapes.Texts, visit: Visiting) -> Response:
     def encoded() -> dict[str, Any]:
         rows = browsing.encoded(corpus, [parts.pair for parts in asked.texts]).tolist()
         listed = [{"id": parts.id, "vector": row} for parts, row in zip(asked.texts, rows, strict=True)]
-        return {"model": browsing.model_name(corpus), "vectors": listed}
+        return {"model": browsing.model_of(corpus).short_name, "vectors": listed}
 
     return await visit.answer(encoded, len(asked.texts) <= QUICK)
 
@@ -74,7 +74,7 @@ async def similarity_of_texts(asked: shapes.Texts, visit: Visiting) -> Response:
 
     def matrix() -> dict[str, Any]:
         rows = browsing.encoded(corpus, [parts.pair for parts in asked.texts])
-        return {"model": browsing.model_name(corpus), "cosines": np.clip(rows @ rows.T, -1, 1).tolist()}
+        return {"model": browsing.model_of(corpus).short_name, "cosines": np.clip(rows @ rows.T, -1, 1).tolist()}
 
     return await visit.answer(matrix, len(asked.texts) <= QUICK)
 

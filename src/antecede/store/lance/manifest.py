@@ -10,8 +10,7 @@ from antecede.errors import CorpusError
 from antecede.files import replacing
 from antecede.store.lance import tables
 
-# A corpus without passages keeps the first format, which earlier versions can write to without harm.
-FORMAT, FORMAT_WITHOUT_PASSAGES = 2, 1
+FORMAT = 1
 FILE = "corpus.json"
 
 
@@ -53,7 +52,7 @@ class Manifest:
             tables={name: at for name, at in self.tables.items() if name not in (self.vectors, self.passages)},
             settings={**self.settings, **self.staged["settings"]},
             indexed_vectors=self.staged["indexed_vectors"],
-            indexed_passages=self.staged.get("indexed_passages", 0),
+            indexed_passages=self.staged["indexed_passages"],
             vectors=self.staged["vectors"],
             staged={},
         )
@@ -61,9 +60,6 @@ class Manifest:
     def commit(self, folder: Path) -> "Manifest":
         committed = replace(self, version=uuid.uuid4().hex)
         content = {"antecede_format": FORMAT, **asdict(committed)}
-        if tables.LONG_TEXTS not in self.tables:
-            content["antecede_format"] = FORMAT_WITHOUT_PASSAGES
-            del content["indexed_passages"]
         with replacing(folder / FILE) as partial:
             partial.write_text(json.dumps(content, indent=1), "utf-8")
         return committed

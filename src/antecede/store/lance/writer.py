@@ -89,7 +89,9 @@ class LanceWriter:
         # Never a name used before: LanceDB caches a table's versions by its path.
         name = f"{tables.VECTORS}-{uuid.uuid4().hex[:12]}"
         self._commit(
-            staged={} if settings is None else {"settings": dict(settings), "vectors": name, "indexed_vectors": 0}
+            staged={}
+            if settings is None
+            else {"settings": dict(settings), "vectors": name, "indexed_vectors": 0, "indexed_passages": 0}
         )
 
     def switch(self, dropped_blobs: Sequence[str] = ()) -> None:

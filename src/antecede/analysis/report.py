@@ -1,4 +1,4 @@
-"""What the results of `map` and `portfolio` have in common."""
+"""A result that is both a page and some tables."""
 
 import os
 from abc import ABC, abstractmethod
@@ -10,8 +10,6 @@ import polars as pl
 from antecede import writers
 from antecede.analysis import pages, provenance
 from antecede.errors import InputError
-
-SHOWN_YEARS = 25
 
 
 class Report(ABC):
@@ -41,13 +39,3 @@ class Report(ABC):
             pages.write_page(self.html(), path)
         else:
             writers.write_table([self.table(table)], Path(path), self.about)
-
-
-def yearly(trends: pl.DataFrame | None) -> dict[int, list[dict[str, Any]]]:
-    """Each cluster's rows for the years that a page shows: the latest, without a thin tail at the start."""
-    if trends is None:
-        return {}
-    totals = trends.group_by("year").agg(pl.col("families").sum()).sort("year")
-    years = totals.filter(pl.col("families").cum_sum() >= 0.01 * pl.col("families").sum())["year"].tail(SHOWN_YEARS)
-    shown = trends.filter(pl.col("year").is_in(years.implode()))
-    return {part["cluster"][0]: part.to_dicts() for part in shown.partition_by("cluster")}
