@@ -9,7 +9,10 @@ import polars as pl
 import pytest
 from conftest import COMMAND, DEMO, SPECTER, can_run, require
 
-import antecede
+import antecedefrom onnx import TensorProto
+
+from antecede.encoder.graph import Graph
+from antecede.onnx_session import open_session
 from antecede.encoder import DEFAULT_MODEL, Encoder, Model, load_encoder, runtime
 from antecede.encoder.card import find_model
 from antecede.errors import ModelError
@@ -85,6 +88,16 @@ def test_citation_models_get_their_separator():
 def test_a_cut_text_is_reported(caplog):
     load_encoder(Model.find(MEAN_POOLED)).encode(["valve " * 300, "valve"])
     assert "1 of 2 texts are longer than the 256 tokens" in caplog.text
+
+
+@pytest.mark.parametrize("columns", [64, 65])
+def test_int8_does_not_overflow_when_inputs_and_weights_are_all_large(columns):
+    weight = np.random.default_rng(0).uniform(0.9, 1, (16, columns)).astype(np.float32) * np.float32([[1], [-1]] * 8)
+    graph = Graph("int8")
+    inputs = graph.op("Cast", "tokens", to=TensorProto.FLOAT)
+    session = open_session(graph.model(graph.linear(inputs, weight)).SerializeToString())
+    found = session.run(None, {"tokens": np.full((1, columns), 255)})[0]
+    assert found[0] == pytest.approx(255 * weight.sum(axis=1), rel=0.01)
 
 
 def test_int8_that_disagrees_with_fp32_gives_way_to_a_closer_kind(monkeypatch):

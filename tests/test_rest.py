@@ -97,7 +97,7 @@ def test_vectors_search_by_vector_and_similarity_agree_with_numpy(api):
     assert [hit["score"] for hit in hits] == pytest.approx(np.sort(matrix @ matrix[0])[::-1][:5], abs=1e-5)
     scored = api.post("similarity/pairs", json={"pairs": [names[:2], [names[0], "absent"]]}).json()
     assert [row["cosine"] for row in scored["scores"]] == [pytest.approx(matrix[0] @ matrix[1], abs=1e-5), None]
-    assert "1 of 2 pairs" in scored["notes"][0]
+    assert "1 of 2 pairs" in " ".join(scored["notes"])
     texts = api.post("documents", json={"ids": names[:2]}).json()["documents"]
     asked = {"texts": [{"title": text["title"], "abstract": text["abstract"]} for text in texts]}
     assert np.allclose(api.post("similarity/texts", json=asked).json()["cosines"], matrix[:2] @ matrix[:2].T, atol=1e-5)

@@ -69,7 +69,7 @@ class Graph:
         """`x @ weight.T + bias`, in this graph's arithmetic."""
         rows, columns = weight.shape
         if self.arithmetic == "int8":
-            levels, scales = _quantise(weight)
+            levels, scales = _quantise(weight, _largest_pair(weight))
             return self.fused("DynamicQuantizeMatMul", x, levels.T, scales.ravel(), None, bias)
         if self.arithmetic == "int8-blocks":
             padded = np.pad(weight, ((0, 0), (0, -columns % BLOCK)))
@@ -92,7 +92,13 @@ class Graph:
         return helper.make_model(graph, opset_imports=operators, ir_version=11)
 
 
-def _quantise(weight: Array) -> tuple[Array, Array]:
+def _largest_pair(weight: Array) -> Array:
+    """Without VNNI, two neighbours' products are added in 16 bits, which overflow if their levels sum to over 128."""
+    sums = np.add.reduceat(weight, np.arange(0, weight.shape[-1], 2), axis=-1)
+    return np.asarray(np.abs(sums).max(axis=-1, keepdims=True))
+
+
+def _quantise(weight: Array, least_range: Array | float = 0) -> tuple[Array, Array]:
     """Symmetric 8-bit levels, with a scale for each run along the last axis."""
-    scales = np.maximum(np.abs(weight).max(axis=-1, keepdims=True), 1e-12) / 127
+    scales = np.maximum(np.abs(weight).max(axis=-1, keepdims=True), least_range).clip(1e-12) / 127
     return np.rint(weight / scales).astype(np.int8), scales.astype(np.float32)

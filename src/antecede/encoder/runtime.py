@@ -125,7 +125,7 @@ class Encoder:
         return np.array([self._run(session, text)[0] for text in PROBES])
 
     def _verified_int8(self, built: BuiltModel) -> Any:
-        """The fastest int8 graph that agrees with fp32 here: outliers, or a CPU without VNNI, can spoil the first."""
+        """The fastest int8 graph that agrees with fp32 here: outliers in a model can spoil the first."""
         reference = built.part("probes.f32", lambda: self._probe(open_session(built.make_graph("fp32"))).tobytes())
         expected = np.fromfile(reference, dtype=np.float32).reshape(len(PROBES), -1)
         for arithmetic in ("int8", "int8-blocks"):

@@ -173,7 +173,7 @@ class _Both:
         """For each query, what a point of this side's BM25 is by a measure that both share."""
         best = _best(found, RESCORED)
         best = best.join(side.get("id", best["id"], ["id", "text"]), "id")
-        shared = self._rarity.agreement((texts[query], text) for query, text in best.select("query", "text").rows())
+        shared = list(self._rarity.bm25((texts[query], text) for query, text in best.select("query", "text").rows()))
         sums = (np.bincount(best["query"], scores, len(texts)) + 1e-6 for scores in (shared, best["score"].to_numpy()))
         return np.asarray(np.divide(*sums), np.float32)
 

@@ -13,6 +13,7 @@ import Stemmer
 from antecede.documents.empty_words import EMPTY_WORDS
 
 SHOWN = 6
+K1, B = 1.2, 0.75
 _WORD = re.compile(r"[^\W_]{2,40}")
 
 
@@ -34,7 +35,9 @@ class Rarity:
     def __init__(self, sample: Sequence[str]) -> None:
         stemmer = Stemmer.Stemmer("english", 0)
         self._size = len(sample)
-        self._seen = Counter(stem for text in sample for stem in _stem_counts(text, stemmer)[0])
+        counts = [_stem_counts(text, stemmer)[0] for text in sample]
+        self._seen = Counter(stem for stems in counts for stem in stems)
+        self._length = max(1, sum(map(Counter.total, counts)) / max(1, self._size))
 
     def shared_words(self, pairs: Iterable[tuple[str, str]]) -> list[list[str]]:
         """For each query and document text, the words that say most, in the query's spelling."""
@@ -43,6 +46,14 @@ class Rarity:
     def agreement(self, pairs: Iterable[tuple[str, str]]) -> list[float]:
         """For each query and document text, how much all their shared words say."""
         return [sum(weights.values()) for weights in self._shared(pairs)]
+
+    def bm25(self, pairs: Iterable[tuple[str, str]]) -> Iterator[float]:
+        """For each query and document text, its score as if the document were one of the sample."""
+        counted = cache(partial(_stem_counts, stemmer=Stemmer.Stemmer("english", 0)))
+        for query, document in pairs:
+            asked, offered = counted(query)[0], counted(document)[0]
+            half_at = K1 * (1 - B + B * offered.total() / self._length)
+            yield sum(self.of(stem) * n * offered[stem] / (offered[stem] + half_at) for stem, n in asked.items())
 
     def marked(self, query: str, texts: Iterable[str]) -> list[list[tuple[str, bool]]]:
         """Each text in pieces, with whether a piece is one of the words that say most of it and the query."""
