@@ -25,7 +25,6 @@ from antecede.analysis.partition import RESTARTS
 from antecede.analysis.population import Population, population
 from antecede.documents.terms import class_path
 from antecede.progress import unwatched
-from antecede.store import Changes
 from benchmarks import scale as synthetic
 from benchmarks import shared
 from benchmarks.speed import COMMAND, measured
@@ -125,16 +124,7 @@ def speed() -> None:
 
 def scale() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        documents, vectors = synthetic.made_up(folder)
-        corpus = Corpus.open(folder / "corpus", create=True)
-        corpus.add(folder / "documents.parquet", defer_vectors=True)
-        with corpus.store.write() as writer:
-            waiting = writer.snapshot.unencoded()
-            for part in documents.select("id", vector=pl.Series(vectors)).iter_slices(50_000):
-                writer.write(Changes(vectors=part.join(waiting, "id")))
-            writer.optimise()
-        timed(f"{len(documents):,} made-up documents", corpus, folder)
+        timed("ten times us_patents", synthetic.tenfold(), Path(scratch))
 
 
 if __name__ == "__main__":

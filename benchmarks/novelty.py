@@ -21,11 +21,8 @@ from antecede.analysis.similarity_sums import similarity_sums, term_rows
 from antecede.analysis.timeline import Timeline
 from antecede.analysis.wording import Wording
 from antecede.progress import unwatched
-from antecede.store import Changes
 from benchmarks import scale, shared
 from benchmarks.speed import COMMAND, measured
-
-OWNERS = 20_000
 
 
 def against_every_pair(corpus: Corpus) -> None:
@@ -64,20 +61,6 @@ def against_citations(name: str) -> None:
     print(f"{name}, owners linked by similarity cite each other {lift:.1f} times as often as their sizes give")
 
 
-def large(folder: Path) -> Corpus:
-    documents, vectors = scale.made_up(folder)
-    owners = (OWNERS * np.random.default_rng(0).random(len(documents)) ** 4).astype(int)
-    documents = documents.with_columns(organisations=pl.concat_list(pl.format("Owner {} Inc.", pl.Series(owners))))
-    corpus = Corpus.open(folder / "corpus", create=True)
-    corpus.add(documents, citations=folder / "citations.parquet", defer_vectors=True)
-    with corpus.store.write() as writer:
-        waiting = writer.snapshot.unencoded()
-        for part in documents.select("id", vector=pl.Series(vectors)).iter_slices(50_000):
-            writer.write(Changes(vectors=part.join(waiting, "id")))
-        writer.optimise()
-    return corpus
-
-
 def commands(corpus: Corpus, folder: Path, *runs: str) -> None:
     for run in runs:
         job, *options = run.split()
@@ -97,4 +80,4 @@ if __name__ == "__main__":
         folder = Path(scratch)
         commands(real, folder, "novelty", *linear, "novelty --only nearest", "flows", "flows --by cluster")
         quadratic = (f"novelty --only nearest{some}", f"flows --evidence similarity{some}")
-        commands(large(folder), folder, *linear, "flows --evidence citations", *quadratic)
+        commands(scale.tenfold(), folder, *linear, "flows --evidence citations", *quadratic)

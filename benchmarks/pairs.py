@@ -12,7 +12,6 @@ import polars as pl
 
 from antecede import Corpus
 from antecede.analysis.population import population
-from antecede.store import Changes
 from benchmarks import scale, shared
 from benchmarks.speed import COMMAND, measured
 
@@ -68,18 +67,6 @@ def neighbours(corpus: Corpus, queries: np.ndarray, vectors: np.ndarray, output:
     print(f"neighbours {' '.join(options)}: {taken}", flush=True)
 
 
-def tenfold(folder: Path) -> Corpus:
-    documents, vectors = scale.made_up(folder)
-    corpus = Corpus.open(folder / "corpus", create=True)
-    corpus.add(folder / "documents.parquet", defer_vectors=True)
-    with corpus.store.write() as writer:
-        waiting = writer.snapshot.unencoded()
-        for part in documents.select("id", vector=pl.Series(vectors)).iter_slices(50_000):
-            writer.write(Changes(vectors=part.join(waiting, "id")))
-        writer.optimise()
-    return corpus
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder, corpus = Path(scratch), shared.corpus("us_patents")
@@ -92,7 +79,7 @@ if __name__ == "__main__":
         matrix = [*COMMAND, "compare", corpus.name, folder / "ids.csv", "--matrix", "-o", folder / "matrix.parquet"]
         print("a matrix of 10,000:", measured(*matrix), flush=True)
 
-        corpus = tenfold(folder)
+        corpus = scale.tenfold()
         ids, vectors = loaded(corpus)
         print(f"{len(ids):,} documents")
         compare(corpus, ids, vectors, folder, extras=False)

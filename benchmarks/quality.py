@@ -21,7 +21,7 @@ from antecede.search.ranker import Ranker
 from benchmarks import shared
 from scripts.train_default_ranker import SETS, general_ranker, training_examples
 
-SCORED = ("ultrasound", "ieee_vis", "nuclear_g21")
+SCORED = ("ultrasound", "ieee_vis")
 BY_VECTOR = Scope(use_words=False, citing_share=0)
 BY_TEXT = Scope(citing_share=0)
 
@@ -61,8 +61,7 @@ def compared(name: str, ranker: Ranker, tuned: str | None) -> pl.DataFrame:
         task = Task.of(History(whole.snapshot))
     found = {"SPECTER": vector_run(shared.corpus(name, shared.SPECTER), task)}
     found |= untrained_runs(corpus, task, ranker)
-    if name != "nuclear_g21":  # too few queries to show a loss of 1%
-        found["vector, fp32"] = vector_run(shared.corpus(name, precision="fp32"), task)
+    found["vector, fp32"] = vector_run(shared.corpus(name, precision="fp32"), task)
     found["trained"] = trained_run(corpus, task)
     if tuned:
         found["tuned encoder, vector"] = vector_run(shared.corpus(name, tuned), task)

@@ -20,6 +20,7 @@ from benchmarks.speed import COMMAND, latency, measured, sample_queries
 
 TIMES = 10
 RECALL_QUERIES = 50
+OWNERS = 20_000
 
 
 def made_up(folder: Path) -> tuple[pl.DataFrame, np.ndarray]:
@@ -44,6 +45,30 @@ def made_up(folder: Path) -> tuple[pl.DataFrame, np.ndarray]:
     citations = pl.DataFrame({"citing": documents["id"].gather(citing), "cited": documents["id"].gather(cited)})
     citations.write_parquet(folder / "citations.parquet")
     return documents, unit(0.7 * first["vector"].to_numpy() + 0.3 * second["vector"].to_numpy())
+
+
+def store_vectors(corpus: Corpus, documents: pl.DataFrame, vectors: np.ndarray) -> None:
+    with corpus.store.write() as writer:
+        waiting = writer.snapshot.unencoded()
+        for part in documents.select("id", vector=pl.Series(vectors)).iter_slices(50_000):
+            writer.write(Changes(vectors=part.join(waiting, "id")))
+        writer.optimise()
+
+
+def tenfold() -> Corpus:
+    """With made-up owners too, built once under `build/`."""
+    kept = shared.ROOT / "build" / "corpora" / "tenfold"
+    if not kept.exists():
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
+            documents, vectors = made_up(folder := Path(scratch))
+            owners = pl.Series((OWNERS * np.random.default_rng(0).random(len(documents)) ** 4).astype(int))
+            documents = documents.with_columns(organisations=pl.concat_list(pl.format("Owner {} Inc.", owners)))
+            corpus = Corpus.open(folder / "corpus", create=True)
+            corpus.add(documents, citations=folder / "citations.parquet", defer_vectors=True)
+            store_vectors(corpus, documents, vectors)
+            (folder / "corpus").rename(kept)
+    return Corpus.open(kept)
 
 
 def recall(corpus: Corpus, documents: pl.DataFrame, vectors: np.ndarray) -> None:
@@ -75,11 +100,7 @@ if __name__ == "__main__":
         print(f"add {len(documents):,} documents:", measured(*add, folder / "documents.parquet"), flush=True)
         print("add ten citations each:", measured(*add, "--citations", folder / "citations.parquet"), flush=True)
         corpus, start = Corpus.open(folder / "corpus"), time.perf_counter()
-        with corpus.store.write() as writer:
-            waiting = writer.snapshot.unencoded()
-            for part in documents.select("id", vector=pl.Series(vectors)).iter_slices(50_000):
-                writer.write(Changes(vectors=part.join(waiting, "id")))
-            writer.optimise()
+        store_vectors(corpus, documents, vectors)
         print(f"store and index the vectors: {time.perf_counter() - start:.0f} s", flush=True)
         recall(corpus, documents, vectors)
         texts = sample_queries()["abstract"].to_list()[:41]

@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 import pytest
 from conftest import COMMAND, DEMO, SPECTER, can_run, require
+from onnx import TensorProto
 
-import antecedefrom onnx import TensorProto
-
-from antecede.encoder.graph import Graph
-from antecede.onnx_session import open_session
+import antecede
 from antecede.encoder import DEFAULT_MODEL, Encoder, Model, load_encoder, runtime
 from antecede.encoder.card import find_model
+from antecede.encoder.graph import Graph
 from antecede.errors import ModelError
+from antecede.onnx_session import open_session
 
 MEAN_POOLED = "sentence-transformers/all-MiniLM-L6-v2"
 RECORDS = pl.read_ndjson(DEMO / "documents.jsonl").drop_nulls("abstract")
