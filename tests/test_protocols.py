@@ -156,12 +156,16 @@ def test_the_seed_fixes_every_draw(topical):
 def test_the_cutoff_protocol_keeps_its_columns_and_ranks_measures_as_search_does(demo, tmp_path):
     rows = by_method(evaluate(demo, measures="cosine", run=tmp_path))
     with demo.engine() as engine:
-        task = Task.of(History(engine.snapshot))
+        task = Task.of(history := History(engine.snapshot))
+        vectors = dict(engine.snapshot.vectors("id", history.documents["id"]).select("id", "vector").rows())
     run = exported(tmp_path / "cutoff-learned.run")
     lines = [(number, name) for number, query in enumerate(task.queries["id"]) for name in run[query]]
     summary = task.summary(pl.DataFrame(lines, ["query", "id"], orient="row"))
     assert {figure: rows["learned"][figure] for figure in summary} == pytest.approx(summary)
-    assert rows["cosine"]["map@100"] == pytest.approx(rows["vector"]["map@100"])
+    # Documents with one text tie, and the last bit of a matrix product may order them either way.
+    by_measure, by_search = (exported(tmp_path / f"cutoff-{name}.run") for name in ("cosine", "vector"))
+    for query in by_search:
+        assert [vectors[name] for name in by_measure[query]] == [vectors[name] for name in by_search[query]]
     assert rows["cosine"]["map@100"] == pytest.approx(rescored(tmp_path, "cutoff", "cosine", AP @ 100))
 
 

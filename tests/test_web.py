@@ -72,7 +72,7 @@ def test_every_filter_reaches_the_server(tab):
     filters |= {"after": "2010", "kind": "patent", "top": 20, "corpora": ["public"]}
     shown = tab.search()
     assert json.loads(tab.site.passed[-1][2]) == filters | {"excerpts": True}
-    assert BOILING in shown and shown == ids(tab.ask("search", **filters)["hits"])
+    assert len(shown) == 4 and OIL in shown and shown == ids(tab.ask("search", **filters)["hits"])
     tab.field("Inventors or authors").fill("Nobody")
     assert tab.search() == []
     expect(tab.text("Nothing found")).to_be_visible()

@@ -95,7 +95,9 @@ def _asked(request: Request, body: bytes) -> tuple[str, dict[str, Any], str | No
 
 
 def _shown(errors: list[graphql.GraphQLError], most: int = SHOWN_ERRORS) -> list[dict[str, Any]]:
-    return [{**error.formatted, "message": valid_text(error.message)[:1_000]} for error in errors[:most]]
+    """Each is the caller's mistake, and has Apollo's code for one. A fault of the server never gets here."""
+    coded = {"extensions": {"code": "BAD_USER_INPUT"}}
+    return [{**error.formatted, "message": valid_text(error.message)[:1_000], **coded} for error in errors[:most]]
 
 
 def _reply(content: dict[str, Any], status: int) -> Response:
