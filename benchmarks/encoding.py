@@ -31,6 +31,8 @@ def compared(name: str, documents: pl.DataFrame) -> pl.DataFrame:
     texts = [encoder.join(*row) for row in documents.select("title", "abstract").rows()]
     contestants = {"Antecede, int8": encoder.encode}
     for label, (dtype, size) in PEERS.items():
+        if dtype == torch.bfloat16 and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+            continue  # nobody would pick it where it is emulated
         model = SentenceTransformer(name, device="cpu", model_kwargs={"dtype": dtype})
         contestants[label] = lambda texts, model=model, size=size: model.encode(
             texts, batch_size=size, normalize_embeddings=True

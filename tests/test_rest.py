@@ -1,9 +1,11 @@
 import io
 import json
+import os
 import re
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -235,6 +237,25 @@ def test_an_accepted_upload_survives_a_kill_and_other_writers_need_no_restart(de
         Corpus.open(folder).add(Document("late", "Marmalade press"))
         assert api.post("search", json={"text": "marmalade press"}).json()["hits"][0]["id"] == "late"
     assert Corpus.open(folder).check() == []
+
+
+def children_of(parent):
+    found = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):
+            found += [int(status.parent.name)] * (f"\nPPid:\t{parent}\n".encode() in status.read_bytes())
+    return found
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_job_runs_at_a_priority_that_counts_against_the_servers(api, server):
+    """Linux compares priorities only within one session."""
+    until(lambda: not children_of(server.process.pid))
+    job = api.post("jobs/map", json={}).json()
+    [child] = until(lambda: children_of(server.process.pid))
+    until(lambda: os.getpriority(os.PRIO_PROCESS, child) > os.getpriority(os.PRIO_PROCESS, server.process.pid))
+    assert (os.getsid(child), os.getpgid(child)) == (os.getsid(server.process.pid), child)
+    assert api.delete(f"results/{job['id']}").status_code == 204
 
 
 def test_the_example_in_the_docs_runs(server, monkeypatch, capsys):

@@ -33,7 +33,8 @@ async def in_child(order: dict[str, Any], progress: Callable[[dict[str, Any]], N
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.DEVNULL,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-        start_new_session=True,  # Ctrl-C is for the server to answer
+        # Ctrl-C is for the server to answer. With a new session, Linux would give the child an equal share of the CPU.
+        process_group=0,
         limit=LINE_BYTES,
     )
     assert child.stdin and child.stdout
