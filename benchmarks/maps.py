@@ -25,8 +25,7 @@ from antecede.analysis.partition import RESTARTS
 from antecede.analysis.population import Population, population
 from antecede.documents.terms import class_path
 from antecede.progress import unwatched
-from benchmarks import scale as synthetic
-from benchmarks import shared
+from benchmarks import shared, synthetic
 from benchmarks.speed import COMMAND, measured
 
 SEEDS = range(5)

@@ -21,7 +21,7 @@ from antecede.analysis.similarity_sums import similarity_sums, term_rows
 from antecede.analysis.timeline import Timeline
 from antecede.analysis.wording import Wording
 from antecede.progress import unwatched
-from benchmarks import scale, shared
+from benchmarks import shared, synthetic
 from benchmarks.speed import COMMAND, measured
 
 
@@ -80,4 +80,4 @@ if __name__ == "__main__":
         folder = Path(scratch)
         commands(real, folder, "novelty", *linear, "novelty --only nearest", "flows", "flows --by cluster")
         quadratic = (f"novelty --only nearest{some}", f"flows --evidence similarity{some}")
-        commands(scale.tenfold(), folder, *linear, "flows --evidence citations", *quadratic)
+        commands(synthetic.tenfold(), folder, *linear, "flows --evidence citations", *quadratic)

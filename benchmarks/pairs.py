@@ -12,7 +12,7 @@ import polars as pl
 
 from antecede import Corpus
 from antecede.analysis.population import population
-from benchmarks import scale, shared
+from benchmarks import shared, synthetic
 from benchmarks.speed import COMMAND, measured
 
 PAIRS = 1_000_000
@@ -79,7 +79,7 @@ if __name__ == "__main__":
         matrix = [*COMMAND, "compare", corpus.name, folder / "ids.csv", "--matrix", "-o", folder / "matrix.parquet"]
         print("a matrix of 10,000:", measured(*matrix), flush=True)
 
-        corpus = scale.tenfold()
+        corpus = synthetic.tenfold()
         ids, vectors = loaded(corpus)
         print(f"{len(ids):,} documents")
         compare(corpus, ids, vectors, folder, extras=False)

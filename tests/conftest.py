@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
@@ -45,17 +46,55 @@ def shared():
     return SHARED
 
 
+def pytest_generate_tests(metafunc):
+    marked = metafunc.definition.get_closest_marker
+    if marked("both_stores") and "store" in metafunc.fixturenames:
+        metafunc.parametrize("store", ["folder"] if marked("folder_only") else ["folder", "cluster"], indirect=True)
+
+
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
+def node():
+    """`host:port` of a real OpenSearch."""
+    from clusters import running
+
+    with running(1) as [only]:
+        yield only.address
+
+
+@pytest.fixture(scope="module")
+def store(request):
+    return getattr(request, "param", "folder")
+
+
+@pytest.fixture(scope="module")
+def place(store, request, tmp_path_factory):
+    """Gives locations that are free for a new corpus."""
+    if store == "folder":
+        yield lambda: tmp_path_factory.mktemp("place") / "corpus"
+        return
+    from clusters import call
+
+    address, prefix = request.getfixturevalue("node"), uuid.uuid4().hex
+    yield lambda: f"opensearch://{address}/{prefix}-{uuid.uuid4().hex[:8]}"
+    call(address, "DELETE", f"{prefix}-*")
+
+
+@pytest.fixture(scope="module")
+def demo(demo_folder, store, place):
     """The invented records, encoded by the real model. Tests must not change it."""
+    return demo_folder if store == "folder" else demo_folder.copy(place())
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
     corpus = Corpus.open(tmp_path_factory.mktemp("demo") / "corpus", create=True)
     corpus.add(DEMO / "documents.jsonl", citations=DEMO / "citations.csv")
     return corpus
 
 
 @pytest.fixture
-def corpus(tmp_path):
-    return Corpus.open(tmp_path / "corpus", create=True)
+def corpus(store, place, tmp_path):
+    return Corpus.open(tmp_path / "corpus" if store == "folder" else place(), create=True)
 
 
 @pytest.fixture

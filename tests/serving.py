@@ -31,8 +31,8 @@ def copied(corpus, folder):
 
 
 @contextmanager
-def served(folder, *options):
-    log = folder.with_suffix(".log")
+def served(folder, *options, log=None):
+    log = log or folder.with_suffix(".log")
     with log.open("a") as errors:
         command = [*COMMAND, "serve", str(folder), "--port", "0", *map(str, options)]
         process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True)

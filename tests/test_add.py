@@ -11,6 +11,8 @@ from polars.testing import assert_frame_equal
 from antecede import Citation, Corpus, Document
 from antecede.errors import ModelError, UnknownIdError
 
+pytestmark = pytest.mark.both_stores
+
 
 def add(corpus, *documents, **options):
     return corpus.add(*documents, defer_vectors=True, **options)
@@ -211,6 +213,7 @@ def test_one_add_or_many_give_the_same_corpus(tmp_path, records):
     assert in_turn.check() == []
 
 
+@pytest.mark.folder_only
 def test_an_unreadable_file_in_a_folder_costs_only_itself(corpus, tmp_path):
     folder = tmp_path / "files"
     folder.mkdir()

@@ -168,8 +168,8 @@ def test_every_command_and_option_is_documented(cli, command):
 
 
 # Each may import only those before it.
-LAYERS = """errors progress files onnx_session documents readers sources stamps writers encoder store ingest measures
-search presenting integrity corpus browsing syncing encoding evaluation learning evaluating
+LAYERS = """errors extras progress files onnx_session documents readers sources stamps writers encoder store ingest
+measures search presenting integrity corpus browsing syncing encoding evaluation learning evaluating
 analysis server cli __main__""".split()  # noqa: SIM905
 
 

@@ -11,7 +11,9 @@ from conftest import COMMAND, can_run, require
 
 from antecede import Corpus, Document
 from antecede.errors import CorpusError
-from antecede.store.lance import locks
+from antecede.store import table_writer
+
+pytestmark = pytest.mark.both_stores
 
 BATCH = 60
 WORDS = [
@@ -34,7 +36,9 @@ WRITER = """
 import sys
 from antecede import Corpus
 from antecede.ingest import vectors
+from antecede.store.opensearch import head
 import antecede.store.lance.writer
+head.LEASE_SECONDS = 1
 vectors.DOCUMENTS_PER_WRITE = 20
 corpus = Corpus.open(sys.argv[1], create=True)
 print("ready", flush=True)
@@ -67,7 +71,8 @@ def start_writer(corpus, paths):
     return writer
 
 
-def test_add_killed_at_random_moments(corpus, tmp_path):
+def test_add_killed_at_random_moments(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("antecede.store.opensearch.head.LEASE_SECONDS", 1)
     paths, acknowledged, chance = files(tmp_path, 14), set(), random.Random(0)
     for _ in range(12):
         writer = start_writer(corpus, [path for path in paths if path not in acknowledged])
@@ -92,11 +97,9 @@ def test_add_killed_at_random_moments(corpus, tmp_path):
 
 
 def test_a_write_that_stops_between_tables_leaves_no_trace(corpus, monkeypatch):
-    from antecede.store.lance.writer import LanceWriter
-
     corpus.add(table(0), defer_vectors=True)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(LanceWriter, "_write_citations", lambda *_: 1 / 0)
+        patch.setattr(table_writer.TableWriter, "_write_citations", lambda *_: 1 / 0)
         corpus.add(table(1), Document("0-0", "changed"), defer_vectors=True)
     assert corpus.info()["documents"] == BATCH
     corpus.add(table(2), defer_vectors=True)
@@ -122,7 +125,7 @@ def test_two_writers_both_land_while_a_reader_goes_on(corpus, tmp_path):
 
 
 def test_a_second_writer_is_told_to_wait(corpus, monkeypatch, caplog):
-    monkeypatch.setattr(locks, "WRITER_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(table_writer, "WRITER_WAIT_SECONDS", 0.1)
     with corpus.store.write(), pytest.raises(CorpusError, match="still writing"):
         corpus.add(Document("a", "Pump"))
     assert "waiting for another process" in caplog.text
@@ -139,6 +142,7 @@ def size(corpus):
     return sum(file.stat().st_size for file in Path(corpus.name).rglob("*") if file.is_file())
 
 
+@pytest.mark.folder_only
 def test_disk_use_stays_near_the_live_size(corpus):
     corpus.add(table(0, 2000, 100), defer_vectors=True)
     fresh = size(corpus)
@@ -147,6 +151,7 @@ def test_disk_use_stays_near_the_live_size(corpus):
         assert size(corpus) < 1.5 * fresh
 
 
+@pytest.mark.folder_only
 def test_a_removed_text_leaves_the_data_files(corpus):
     corpus.add(table(0), Document("secret", "qzqzqz unfiled"), defer_vectors=True)
 

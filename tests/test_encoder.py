@@ -11,7 +11,7 @@ from conftest import COMMAND, DEMO, SPECTER, can_run, require
 from onnx import TensorProto
 
 import antecede
-from antecede.encoder import DEFAULT_MODEL, Encoder, Model, load_encoder, runtime
+from antecede.encoder import DEFAULT_MODEL, Encoder, Model, batched, load_encoder, runtime
 from antecede.encoder.card import find_model
 from antecede.encoder.graph import Graph
 from antecede.errors import ModelError
@@ -43,7 +43,9 @@ def test_agrees_with_sentence_transformers(name):
     assert cosines(Encoder(Model.find(name)).encode(TEXTS), expected).mean() > 0.99
 
 
-@pytest.mark.parametrize(("architecture", "pooling"), [("modernbert", "mean"), ("modernbert", "cls"), ("bert", "max")])
+@pytest.mark.parametrize(
+    ("architecture", "pooling"), [("modernbert", "mean"), ("modernbert", "cls"), ("bert", "max"), ("bert", "lasttoken")]
+)
 def test_a_folder_as_sentence_transformers_saves_it_today(tmp_path, monkeypatch, architecture, pooling):
     import torch
     import transformers
@@ -64,8 +66,28 @@ def test_a_folder_as_sentence_transformers_saves_it_today(tmp_path, monkeypatch,
     layers = [modules.Transformer(str(tmp_path / "bare")), modules.Pooling(32, pooling), modules.Dense(32, 8)]
     SentenceTransformer(modules=layers).save(str(tmp_path / "model"))
 
-    ours = Encoder(Model.find(str(tmp_path / "model"), "fp32")).encode(TEXTS)
-    np.testing.assert_allclose(ours, reference(tmp_path / "model", TEXTS), atol=1e-4)
+    model, expected = Model.find(str(tmp_path / "model"), "fp32"), reference(tmp_path / "model", TEXTS)
+    np.testing.assert_allclose(Encoder(model).encode(TEXTS), expected, atol=1e-4)
+    np.testing.assert_allclose(batched.BatchedEncoder(model, "cpu").encode(TEXTS), expected, atol=1e-4)
+
+
+def test_the_code_for_gpus_agrees_in_half_precision_and_mends_an_overflow(monkeypatch, caplog):
+    monkeypatch.setattr(batched, "TEXTS_PER_CHUNK", 3)
+    texts, model = ["valve " * 300, *RECORDS["title"].head(6)], Model.find(MEAN_POOLED)
+    encoder = batched.BatchedEncoder(model, "cpu")
+    halved = encoder.encode(texts)
+    assert "1 of 7 texts are longer" in caplog.text
+    assert (halved * reference(MEAN_POOLED, texts)).sum(axis=1).min() > 0.9995
+    graph = encoder._graph
+    encoder._graph = lambda tokens, lengths: graph(tokens, lengths) / (lengths[:, None] < 256)
+    assert np.array_equal(encoder.encode(texts), [load_encoder(model).encode(texts[:1])[0], *halved[1:]])
+
+
+@pytest.mark.parametrize(("device", "cause"), [("cuda", "no CUDA device"), ("tpu", "auto, cpu or cuda")])
+def test_a_device_that_is_not_there_fails_before_anything_is_stored(corpus, cli, monkeypatch, device, cause):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    done = cli("add", corpus.name, DEMO / "documents.jsonl", "--device", device)
+    assert (done.returncode, cause in done.stderr, corpus.store.exists()) == (1, True, False)
 
 
 def test_a_text_has_one_vector_whatever_the_batch_or_interface(demo, tmp_path):

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 from datetime import date
 from pathlib import Path
 
@@ -15,6 +14,8 @@ from antecede.evaluation.split import corpus_before
 from antecede.ingest import passages as ingest
 from antecede.store import EVERYTHING, Changes, Cutoff, Where, schema
 from antecede.store.lance import nearest
+
+pytestmark = pytest.mark.both_stores
 
 DISCLOSURE = "Honeybees are kept from freezing in winter by a warmed mat that lies beneath the hive."
 QUERY = "apiary heating pad protecting a colony against frost"
@@ -40,9 +41,8 @@ def own_cache(monkeypatch, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def indexed(demo, tmp_path_factory):
-    folder = shutil.copytree(demo.name, tmp_path_factory.mktemp("passages") / "corpus")
-    corpus = Corpus.open(folder)
+def indexed(demo_folder, place):
+    corpus = demo_folder.copy(place())
     corpus.add(DEEP)
     assert DEEP.id not in corpus.search(QUERY, top=5)["id"]
     corpus.add(passages=True)
@@ -130,6 +130,7 @@ def test_deferred_passages_are_announced_and_a_bare_add_finishes_them(corpus, cl
     assert json.loads(cli("info", corpus.name, "--format", "json").stdout)["passages"] == 11
 
 
+@pytest.mark.folder_only
 def test_sync_encodes_the_passages_of_claims_that_arrive_later(corpus, tmp_path):
     corpus.add(Document("a", "Pump", "A pump."), passages=True)
     (tmp_path / "inbox").mkdir()
@@ -170,6 +171,7 @@ def test_passages_of_a_text_that_changed_meanwhile_are_not_stored(corpus, monkey
     assert locations(corpus, "a") == ["claim 2"]
 
 
+@pytest.mark.folder_only
 def test_remove_erases_the_passages(small):
     def on_disk():
         return any(b"[0008]" in file.read_bytes() for file in Path(small.name, "passages.lance/data").iterdir())
@@ -202,6 +204,7 @@ def test_a_copy_for_evaluation_has_the_earlier_passages(indexed):
         assert earlier.counts.awaiting_passages == 0
 
 
+@pytest.mark.folder_only
 def test_check_names_damaged_passages(corpus):
     corpus.add(Document("a", "Pump", claims="1. A vane."), passages=True, defer_vectors=True)
     with corpus.store.write() as writer:
@@ -221,7 +224,7 @@ OWNERS = np.concatenate([np.zeros(1_000, int), np.repeat(NUMBER, 10)])
 
 
 @pytest.fixture(scope="module", params=["scanned", "indexed"])
-def made_up(request, tmp_path_factory):
+def made_up(request, store, place):
     random = np.random.default_rng(0)
     centres = random.normal(size=(200, 32))
     vectors = centres[random.integers(200, size=len(OWNERS)) * (OWNERS > 0)] + random.normal(size=(len(OWNERS), 32))
@@ -235,7 +238,7 @@ def made_up(request, tmp_path_factory):
     )
     rows = pl.DataFrame({"id": OWNERS.astype(str), "vector": vectors}).with_row_index("digest")
     rows = rows.with_columns(place=pl.int_range(pl.len()).over("id"), location="digest")
-    corpus = Corpus.open(tmp_path_factory.mktemp("made-up") / "corpus", create=True)
+    corpus = Corpus.open(place(), create=True)
     with pytest.MonkeyPatch.context() as patch:
         if request.param == "indexed":
             for name, value in {"MAX_SCANNED": 1000, "MAX_SCANNED_BEHIND_FILTER": 20, "ROWS_PER_PARTITION": 80}.items():
@@ -246,7 +249,9 @@ def made_up(request, tmp_path_factory):
                 Changes(passages=rows.join(writer.snapshot.unencoded_passages(), "id").cast(dict(schema.PASSAGES)))
             )
             writer.optimise()
-            assert writer.snapshot.manifest.indexed_passages == len(OWNERS) * (request.param == "indexed")
+            assert writer.snapshot.manifest.indexed_passages == len(OWNERS) * (
+                request.param == "indexed" and store == "folder"
+            )
         yield corpus, vectors
 
 

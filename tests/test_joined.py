@@ -113,7 +113,7 @@ def saved(folder, tables, suffix=".csv"):
 
 def read(path, classes=()):
     with Reading(classes=classes) as reading:
-        documents, citations, rejections = gathered([*reading.path(path), *reading.rest()])
+        documents, citations, rejections = gathered([*reading.paths([path]), *reading.rest()])
     assert not rejections
     return {row["id"]: row for row in documents}, {tuple(row.values()) for row in citations}, reading
 

@@ -156,7 +156,7 @@ def test_limits_and_missing_parts(field, corpus, monkeypatch):
     monkeypatch.setattr(layout, "MAX_MDS", 80)
     with pytest.raises(AntecedeError, match="80 families at most, and there are 81"):
         antecede.map(field, measure="cosine")
-    monkeypatch.setattr(layout, "find_spec", lambda name: None)
+    monkeypatch.setattr("antecede.extras.find_spec", lambda name: None)
     with pytest.raises(AntecedeError, match=r"pip install '\.\[maps\]'"):
         antecede.map(field)
 

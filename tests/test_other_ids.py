@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from antecede import Citation, Corpus, Document
 from antecede.errors import UnknownIdError
 
+pytestmark = pytest.mark.both_stores
+
 BY_DOI = Document("doi:10.1000/ABC", title="Tides", citations=[Citation("pmid:7")])
 BY_PUBMED = Document("PMID: 5", abstract="The moon pulls.", citations=[Citation("openalex:W7")])
 BY_OPENALEX = Document("openalex:W5", year=2001, other_ids=["https://doi.org/10.1000/abc", "pmid:5"])

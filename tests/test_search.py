@@ -13,12 +13,14 @@ from antecede import Citation, Corpus, Document
 from antecede.errors import CorpusError, InputError
 from antecede.search.ranker import keep_uncited_in_sight
 
+pytestmark = pytest.mark.both_stores
+
 RECORDS = pl.read_ndjson(DEMO / "documents.jsonl").drop_nulls("abstract")
 PUMP = ("Gear pump", "A gear pump for oil.")
 
 
-def built(factory, documents, **options):
-    corpus = Corpus.open(factory.mktemp("search") / "corpus", create=True)
+def built(place, documents, **options):
+    corpus = Corpus.open(place(), create=True)
     corpus.add(documents, **options)
     return corpus
 
@@ -28,7 +30,7 @@ def timings(hits):
 
 
 @pytest.fixture(scope="module")
-def dated(tmp_path_factory):
+def dated(place):
     def patent(name, **fields):
         return Document(name, *PUMP, kind="patent", **fields)
 
@@ -53,7 +55,7 @@ def dated(tmp_path_factory):
         paper("later-year", year=2011),
         paper("undated"),
     ]
-    return built(tmp_path_factory, documents)
+    return built(place, documents)
 
 
 PRIOR_ART = {
@@ -100,7 +102,7 @@ def test_after_drops_only_what_is_known_to_be_earlier(dated):
 
 
 @pytest.fixture(scope="module")
-def crowded(tmp_path_factory):
+def crowded(place):
     """One family and many late patents fill every list of candidates several times over."""
     documents = [
         *(Document(f"US{n + 1000}A", *PUMP, family_id="big", publication_date="2000-01-01") for n in range(700)),
@@ -128,7 +130,7 @@ def crowded(tmp_path_factory):
         ),
         Document("EP1000001A1", classifications=["F21V70/02"]),
     ]
-    return built(tmp_path_factory, documents)
+    return built(place, documents)
 
 
 def test_top_counts_families_of_prior_art_however_many_others_match(crowded):
@@ -282,6 +284,7 @@ def test_vector_ranking_without_vectors_is_an_error_not_an_empty_list(corpus):
         ({"text": "pump", "before": "2010", "after": "2015"}, "nothing can be"),
     ],
 )
+@pytest.mark.folder_only
 def test_bad_requests_name_their_cause(demo, options, cause):
     with pytest.raises(InputError, match=cause):
         demo.search(**options)

@@ -11,11 +11,13 @@ from antecede.errors import CorpusError
 from antecede.store import EVERYTHING, Changes, Cutoff, Where
 from antecede.store.lance import nearest
 
+pytestmark = pytest.mark.both_stores
+
 ROWS = 12_000
 
 
 @pytest.fixture(scope="module")
-def indexed(tmp_path_factory):
+def indexed(store, place):
     """Clustered made-up vectors, in a store whose limits are lowered so that it uses its index."""
     random = np.random.default_rng(0)
     vectors = random.normal(size=(300, 32))[random.integers(300, size=ROWS)] + random.normal(size=(ROWS, 32))
@@ -30,7 +32,7 @@ def indexed(tmp_path_factory):
         classifications=pl.when(number % 50 == 0).then(pl.lit(["G21C1/02"])),
         organisations=pl.when(number == 7).then(pl.lit(["Acme"])),
     )
-    corpus = Corpus.open(tmp_path_factory.mktemp("indexed") / "corpus", create=True)
+    corpus = Corpus.open(place(), create=True)
     with pytest.MonkeyPatch.context() as patch:
         for name, value in {
             "MAX_SCANNED": 1000,
@@ -44,6 +46,7 @@ def indexed(tmp_path_factory):
                 Changes(vectors=table.select("id", vector=pl.Series(vectors)).join(writer.snapshot.unencoded(), "id"))
             )
             writer.optimise()
+            assert store == "cluster" or writer.snapshot.manifest.indexed_vectors == ROWS
         yield corpus, vectors
 
 
@@ -63,7 +66,6 @@ def test_the_index_finds_what_exact_search_finds(indexed, where, passes):
     corpus, vectors = indexed
     queries = vectors[:20]
     with corpus.store.read() as snapshot:
-        assert snapshot.manifest.indexed_vectors == ROWS
         found = snapshot.nearest(queries, where, 50)
     rows = found["id"].str.slice(1).cast(int).to_numpy()
     assert passes[rows].all()
@@ -83,6 +85,7 @@ def test_the_index_follows_a_change_of_metadata_and_a_removal(indexed):
     assert corpus.check() == []
 
 
+@pytest.mark.folder_only
 def test_a_newer_format_is_refused(corpus):
     corpus.add(Document("a", "Pump"), defer_vectors=True)
     manifest = Path(corpus.name, "corpus.json")
@@ -109,6 +112,7 @@ def test_check_names_a_row_that_is_wrong(corpus):
 
 
 @pytest.mark.parametrize("part", ["documents.lance/data", "documents.lance/_indices", "vectors.lance/data"])
+@pytest.mark.folder_only
 def test_a_damaged_file_is_an_error_not_an_empty_result(corpus, part):
     corpus.add(Document("a", "Pump"))
     for file in Path(corpus.name, part).rglob("*.lance"):

@@ -21,8 +21,10 @@ from antecede.errors import CorpusError
 from antecede.ingest import vectors
 from antecede.measures.models import METRIC_BLOBS
 from antecede.search import ranker
-from antecede.store import Changes
+from antecede.store import Changes, is_cluster
 from antecede.store.lance import nearest
+
+pytestmark = pytest.mark.both_stores
 
 OTHER = "sentence-transformers/all-MiniLM-L6-v2"
 THINGS = ["pump", "valve", "rotor", "seal", "nozzle", "sensor", "lens", "cable", "gear", "spring", "filter", "piston"]
@@ -31,15 +33,15 @@ KILLED_SWITCH = """
 import os, signal, sys
 from antecede import Corpus
 from antecede.ingest import vectors
-from antecede.store.lance.manifest import Manifest
+from antecede.store.table_writer import TableWriter
 vectors.DOCUMENTS_PER_WRITE = 4
-commit, commits = Manifest.commit, []
-def commit_or_die(self, folder):
+commit, commits = TableWriter._commit, []
+def commit_or_die(self, **changed):
     commits.append(self)
     if len(commits) == 3:  # the second batch is in its table, and not yet committed
         os.kill(os.getpid(), signal.SIGKILL)
-    return commit(self, folder)
-Manifest.commit = commit_or_die
+    return commit(self, **changed)
+TableWriter._commit = commit_or_die
 Corpus.open(sys.argv[1]).switch_model(sys.argv[2])
 """
 
@@ -52,9 +54,9 @@ def original(tmp_path_factory):
 
 
 @pytest.fixture
-def corpus(original, tmp_path, monkeypatch):
+def corpus(original, place, monkeypatch):
     monkeypatch.setattr(vectors, "DOCUMENTS_PER_WRITE", 4)
-    return Corpus.open(shutil.copytree(original, tmp_path / "corpus"))
+    return Corpus.open(original).copy(place())
 
 
 def whole_model(corpus):
@@ -76,6 +78,8 @@ def once_at(corpus, done, action):
 
 
 def vector_tables(corpus):
+    if is_cluster(corpus.name):
+        return len(corpus.store.client.call("GET", corpus.store.address.index("vectors*/_alias")))
     return len(list(Path(corpus.name).glob("vectors*")))
 
 
@@ -92,6 +96,7 @@ def test_the_command_switches_and_drops_only_what_was_trained_on_the_old_vectors
     assert (corpus.search("lamp", ranking="vector")["id"][0], corpus.check()) == ("lamp", [])
 
 
+@pytest.mark.folder_only
 def test_precision_alone_can_change_and_then_stays(corpus):
     assert corpus.switch_model(precision="fp32").encoded == 12
     assert (whole_model(corpus), corpus.switch_model(OTHER).model.precision) == (DEFAULT_MODEL, "fp32")
@@ -131,6 +136,7 @@ def test_changes_made_meanwhile_are_taken_in(corpus, newcomers):
     assert (whole_model(corpus), corpus.info()["vectors"], corpus.check()) == (OTHER, 6 + newcomers, [])
 
 
+@pytest.mark.folder_only
 def test_an_add_still_encoding_with_the_old_model_leaves_no_old_vector(corpus, monkeypatch):
     encode = vectors.encode_batch
 
@@ -149,6 +155,7 @@ def test_an_add_still_encoding_with_the_old_model_leaves_no_old_vector(corpus, m
     assert whole_model(corpus) == OTHER
 
 
+@pytest.mark.folder_only
 def test_an_add_that_began_before_the_switch_takes_the_new_model(corpus):
     def slow_source():
         corpus.switch_model(OTHER)
@@ -159,12 +166,14 @@ def test_an_add_that_began_before_the_switch_takes_the_new_model(corpus):
 
 
 @pytest.mark.parametrize("later", [DEFAULT_MODEL, SPECTER])
+@pytest.mark.folder_only
 def test_a_later_switch_ends_an_earlier_one(corpus, later):
     with pytest.raises(CorpusError, match="another switch"):
         once_at(corpus, 4, lambda: corpus.switch_model(later)).switch_model(OTHER)
     assert (whole_model(corpus), vector_tables(corpus)) == (later, 1)
 
 
+@pytest.mark.folder_only
 def test_the_new_vectors_have_their_index_before_they_take_over(corpus, monkeypatch):
     monkeypatch.setattr(nearest, "MAX_SCANNED", 300)
     corpus.add(pl.DataFrame({"id": [f"copy-{n}" for n in range(300)], "title": "A lamp"}), defer_vectors=True)
@@ -178,6 +187,7 @@ def test_the_new_vectors_have_their_index_before_they_take_over(corpus, monkeypa
     assert corpus.search("A lens", ranking="vector")["id"][0] == "lens"
 
 
+@pytest.mark.folder_only
 def test_a_corpus_moved_with_its_model_says_how_to_find_it(corpus, tmp_path, cli):
     folder = shutil.copytree(find_model(OTHER).folder, tmp_path / "model")
     corpus.switch_model(folder)
@@ -191,6 +201,7 @@ def test_a_corpus_moved_with_its_model_says_how_to_find_it(corpus, tmp_path, cli
 
 
 @pytest.mark.parametrize("options", [[], ["--model", "./missing"], ["--precision", "int4"]])
+@pytest.mark.folder_only
 def test_a_switch_that_cannot_work_changes_nothing(corpus, cli, options):
     manifest = Path(corpus.name, "corpus.json")
     before, done = manifest.read_bytes(), cli("switch", corpus.name, *options)

@@ -67,8 +67,8 @@ class Site:
 
 
 @pytest.fixture(scope="session")
-def site(demo, tmp_path_factory):
-    folder = copied(demo, tmp_path_factory.mktemp("web"))
+def site(demo_folder, tmp_path_factory):
+    folder = copied(demo_folder, tmp_path_factory.mktemp("web"))
     Corpus.open(folder).add([HOSTILE])
     with served(folder) as server, ThreadingHTTPServer(("127.0.0.1", 0), Relay) as proxy:
         proxy.behind, proxy.passed = server.url.removeprefix("http://"), []

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
@@ -13,8 +13,11 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from antecede import integrity, presenting, readers, writers
+from antecede.documents import Batch
 from antecede.encoder import Model, Precision, remembered
+from antecede.encoder.devices import Device, check_device, workforce_for
 from antecede.errors import CorpusError, InputError, ModelError
+from antecede.ingest import on_ray
 from antecede.ingest.changes import Summary, adding, removing
 from antecede.ingest.inputs import Added, Inputs, Source
 from antecede.ingest.passages import encode_missing_passages
@@ -25,7 +28,8 @@ from antecede.search import lookup, ranker
 from antecede.search.engine import Engine, Ranking
 from antecede.search.filters import Filters
 from antecede.search.jobs import Marks, Report, search_batch, search_many, search_one, search_vector
-from antecede.store import Changes, Snapshot, Store, schema, store_at
+from antecede.store import Changes, Counts, Snapshot, Store, is_cluster, schema, store_at
+from antecede.store.copying import copy_store
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +51,11 @@ class Corpus:
             raise CorpusError(f"there is no corpus at {location}; adding documents creates one")
         return cls(store, str(location), progress)
 
+    @property
+    def short_name(self) -> str:
+        """For what others read: with no path and no host."""
+        return Path(self.name.partition("?")[0] if is_cluster(self.name) else self.name).resolve().name
+
     def add(
         self,
         *sources: Source,
@@ -57,15 +66,34 @@ class Corpus:
         precision: Precision | None = None,
         defer_vectors: bool = False,
         passages: bool = False,
+        device: Device = "auto",
+        ray: str | None = None,
     ) -> Added:
         """Store files, folders, Polars frames or `Document`s, then encode whatever lacks a vector.
 
         A document that is held already is merged. With no source, finish what an earlier `add` left.
         `columns` names a table's headers, as `{"abstract": "Summary"}`; `classification` keeps only some classes.
         `passages` also encodes all claims and descriptions piece by piece, in this `add` and in every later one.
+        `ray` is the address of a Ray cluster that reads the files and encodes.
         """
-        inputs = Inputs(columns, classification)
-        incoming = inputs.batches(sources, citations)
+        check_device(device)
+        with on_ray.connected(ray) if ray else nullcontext() as cluster:
+            # A device that is not there must fail before hours of reading.
+            workforce = cluster.workforce(device) if cluster else workforce_for(device, 0)
+            inputs = Inputs(columns, classification, cluster.spread if cluster else None)
+            summary, chosen, counts = self._store(inputs.batches(sources, citations), model, precision, passages)
+            if not defer_vectors and (waiting := counts.with_text - counts.vectors + counts.awaiting_passages):
+                workforce = workforce if cluster else workforce_for(device, waiting)
+                try:
+                    summary.encoded = encode_missing(self.store, chosen, self.progress, workforce)
+                    summary.encoded_passages = encode_missing_passages(self.store, chosen, self.progress, workforce)
+                except ModelError as error:
+                    raise ModelError(f"{error} (the text is stored and searchable; add again to encode it)") from error
+        return inputs.completed(summary)
+
+    def _store(
+        self, incoming: Iterator[Batch], model: Location | None, precision: Precision | None, passages: bool
+    ) -> tuple[Summary, Model, Counts]:
         chosen = self._model_for(model, precision)
         first = next(incoming, None)  # a file that cannot be read must not leave an empty corpus behind
         if first is None and not self.store.exists():
@@ -88,26 +116,22 @@ class Corpus:
             self.progress("Indexing", 1, 1)
             counts = writer.snapshot.counts
         summary.without_text = counts.documents - counts.with_text
-        if not defer_vectors and (counts.vectors < counts.with_text or counts.awaiting_passages):
-            try:
-                summary.encoded = encode_missing(self.store, chosen, self.progress)
-                summary.encoded_passages = encode_missing_passages(self.store, chosen, self.progress)
-            except ModelError as error:
-                raise ModelError(f"{error} (the text is stored and searchable; add again to encode it)") from error
-        return inputs.completed(summary)
+        return summary, chosen, counts
 
-    def switch_model(self, model: Location | None = None, *, precision: Precision | None = None) -> Switch:
+    def switch_model(
+        self, model: Location | None = None, *, precision: Precision | None = None, device: Device = "auto"
+    ) -> Switch:
         """Encode every document with another model or precision. Searches use the old one until that is done."""
         from antecede.measures.models import METRIC_BLOBS
 
         if model is None and precision is None:
             raise InputError("name the model or the precision to switch to")
         with self.store.read() as snapshot:
-            own = Model.of(snapshot.settings)
+            own, workforce = Model.of(snapshot.settings), workforce_for(device, snapshot.counts.with_text)
         chosen = Model.find(own.name if model is None else str(model), precision or own.precision)
         if model is None:
             chosen = replace(own, precision=chosen.precision)
-        return switch_model(self.store, chosen, [ranker.BLOB, METRIC_BLOBS["vectors"]], self.progress)
+        return switch_model(self.store, chosen, [ranker.BLOB, METRIC_BLOBS["vectors"]], self.progress, workforce)
 
     def remove(self, *ids: str) -> list[str]:
         """Delete documents and the citations they make, and return their stored ids. If one is unknown, none goes."""
@@ -167,6 +191,13 @@ class Corpus:
         if citations is not None:
             writers.write_table(presenting.exported_citations(self.store), Path(citations))
         return count
+
+    def copy(self, location: Location) -> "Corpus":
+        """Copy all but tokens and uploads to a new corpus, in a folder or on a cluster, with no encoding."""
+        target = store_at(location)
+        with self.store.read() as snapshot:
+            copy_store(snapshot, target, str(location), self.progress)
+        return Corpus(target, str(location), self.progress)
 
     def search(
         self,

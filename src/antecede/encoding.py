@@ -7,7 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from antecede import readers
-from antecede.encoder import Model, Precision, load_encoder
+from antecede.encoder import Model, Precision
+from antecede.encoder.devices import Device, workforce_for
 from antecede.errors import InputError
 from antecede.progress import Progress, unwatched
 
@@ -15,20 +16,25 @@ TEXTS_PER_ROUND = 256
 Table = str | os.PathLike[str] | pl.DataFrame
 
 
-def encode(table: Table, *, model: str | None = None, precision: Precision | None = None) -> pl.DataFrame:
+def encode(
+    table: Table, *, model: str | None = None, precision: Precision | None = None, device: Device = "auto"
+) -> pl.DataFrame:
     """`id` and `vector` for a table of `id` and `title`/`abstract` or `text`: the vectors that a corpus would store."""
-    return pl.concat(stream_vectors(table, Model.find(model, precision)))
+    return pl.concat(stream_vectors(table, Model.find(model, precision), device))
 
 
-def stream_vectors(table: Table, model: Model, progress: Progress = unwatched) -> Iterator[pl.DataFrame]:
+def stream_vectors(
+    table: Table, model: Model, device: Device, progress: Progress = unwatched
+) -> Iterator[pl.DataFrame]:
     source = table if isinstance(table, pl.DataFrame) else Path(table)
     # Reading is nothing beside encoding, and a first pass finds a bad row before hours are spent.
     total, done, cut = sum(map(len, readers.read_queries(source))), 0, 0
     if not total:
         raise InputError("the table has no rows to encode")
-    encoder = load_encoder(model)
+    workforce = workforce_for(device, total)
+    encoder = workforce.encoder(model)
     for rows in readers.read_queries(source):
-        for part in rows.iter_slices(TEXTS_PER_ROUND):
+        for part in rows.iter_slices(TEXTS_PER_ROUND * workforce.pace):
             progress("Encoding", done, total)
             texts = [encoder.join(title, abstract) for _, title, abstract in part.iter_rows()]
             vectors, newly_cut = encoder.encode_counting(texts)

@@ -17,6 +17,10 @@ class CorpusError(AntecedeError):
     """The corpus is missing, empty, busy, damaged or cannot be written."""
 
 
+class UnavailableError(CorpusError):
+    """The cluster cannot be reached, or cannot give a whole answer. That may pass."""
+
+
 class ModelError(AntecedeError):
     """A model cannot be fetched or run, or is not the corpus's."""
 

@@ -19,8 +19,8 @@ from antecede.evaluation.results import Comparison
 from antecede.evaluation.sampled import biserial, candidates
 from antecede.evaluation.trial import MAX_QUERIES, MIN_QUERIES, Trial
 from antecede.evaluation.twins import twins
+from antecede.extras import require
 from antecede.measures import Measure, check_name
-from antecede.measures.extra import require
 from antecede.store import Snapshot
 
 Table = Location | pl.DataFrame
@@ -123,7 +123,7 @@ def _check_outputs(run: Location | None, plot: Location | None, per_query: Locat
     if run is not None and Path(run).exists() and not Path(run).is_dir():
         raise InputError(f"{run} is a file: name a folder, which gets a run for each method")
     if plot is not None:
-        require("matplotlib")
+        require("topics", "a plot", "matplotlib")
     for path in (Path(given) for given in (run, plot) if given is not None):
         folder = path if path.is_dir() else path.parent
         if not (folder.is_dir() and os.access(folder, os.W_OK)):

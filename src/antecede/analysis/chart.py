@@ -3,7 +3,6 @@
 import logging
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -123,7 +122,7 @@ def chart(
         about = provenance.about(
             snapshot,
             "chart",
-            corpus=Path(corpus.name).resolve().name,
+            corpus=corpus.short_name,
             source=source,
             claim=line[-1].number,
             cutoff=cutoff,

@@ -86,7 +86,7 @@ def flows(
         return Flows.of(
             pl.concat(found),
             about,
-            corpus.name,
+            corpus.short_name,
             top,
             notes,
             lambda ids: with_documents(snapshot, ids.unique().to_frame("id")).select("id", "title", "url"),

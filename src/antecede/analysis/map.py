@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Unpack
 
 import polars as pl
@@ -103,7 +102,7 @@ def map(
         over_time = over_time.join(summary.select("cluster", "trend"), "cluster", maintain_order="left")
     else:
         log.warning("none of these documents has a date, so there are no trends")
-    name = Path(corpus.name).resolve().name
+    name = corpus.short_name
     return Map(_documents(survey, families), summary, over_time, survey.years, about, name, families)
 
 

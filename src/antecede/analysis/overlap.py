@@ -104,7 +104,7 @@ def overlap(
         about = provenance.about(
             snapshot,
             "overlap",
-            corpus=Path(corpus.name).resolve().name,
+            corpus=corpus.short_name,
             source=source,
             filters=reports.stated(filters),
             with_claims=screened.with_claims - unreadable,

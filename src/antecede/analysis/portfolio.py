@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, cast
 
 import polars as pl
@@ -105,7 +104,7 @@ def portfolio(
         namesakes=list(dict.fromkeys(other for name in asked for other in owners.matching(name) if other != owner)),
         years=dated,
         about=about,
-        name=Path(corpus.name).resolve().name,
+        name=corpus.short_name,
     )
 
 

@@ -68,6 +68,7 @@ for command in (
     corpus.info,
     corpus.remove,
     corpus.export,
+    corpus.copy,
     corpus.check,
     switch.switch,
     encode.encode,

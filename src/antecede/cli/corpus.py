@@ -8,6 +8,7 @@ from typer import Argument, Option, echo
 
 from antecede.cli.options import (
     CorpusArgument,
+    DeviceOption,
     Format,
     FormatOption,
     Ids,
@@ -38,6 +39,8 @@ def add(
     passages: Annotated[
         bool, Option("--passages", help="Also encode claims and descriptions by passage, from now on.")
     ] = False,
+    device: DeviceOption = "auto",
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Read and encode on this Ray cluster.")] = None,
 ) -> None:
     """Add documents, creating the corpus if need be. Each file's content tells its format.
 
@@ -47,6 +50,7 @@ def add(
 
     options: dict[str, Any] = {"model": model, "precision": precision, "defer_vectors": defer_vectors}
     options |= {"columns": _columns(column or []), "classification": classification, "passages": passages}
+    options |= {"device": device, "ray": ray}
     with opened(corpus, create=True) as target:
         summary = target.add(*(paths or ()), citations=citations, **options)
     views.added(summary, target.info())
@@ -104,6 +108,16 @@ def export(
     with opened(corpus) as source:
         count = source.export(output, vectors=vectors, citations=citations)
     note(f"wrote {count:,} documents to {output}")
+
+
+def copy(
+    corpus: CorpusArgument,
+    target: Annotated[str, Argument(metavar="TARGET", help="A new folder, or opensearch://host:port/name.")],
+) -> None:
+    """Copy a corpus with its vectors and trained models. If this is interrupted, the same command goes on."""
+    with opened(corpus) as source:
+        count = source.copy(target).info()["documents"]
+    note(f"copied {count:,} documents to {target}")
 
 
 def check(corpus: CorpusArgument) -> None:

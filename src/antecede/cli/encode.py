@@ -1,11 +1,12 @@
 """The encode command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 from typer import Argument
 
 from antecede.cli.options import (
+    DeviceOption,
     ModelOption,
     PrecisionOption,
     RequiredOutput,
@@ -18,6 +19,7 @@ def encode(
     output: RequiredOutput,
     model: ModelOption = None,
     precision: PrecisionOption = None,
+    device: DeviceOption = "auto",
 ) -> None:
     """Write a vector for each row of a table."""
     from antecede.encoder import Model
@@ -25,5 +27,5 @@ def encode(
     from antecede.writers import write_table
 
     with watching(output) as progress:
-        count = write_table(stream_vectors(file, Model.find(model, precision), progress), output)
+        count = write_table(stream_vectors(file, Model.find(model, precision), cast(Any, device), progress), output)
     note(f"wrote {count:,} vectors to {output}")

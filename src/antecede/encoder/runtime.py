@@ -73,7 +73,7 @@ class Encoder:
     def __init__(self, model: Model) -> None:
         from tokenizers import Tokenizer
 
-        self.model = model
+        self.model, self.threads = model, _usable_cores()
         built = BuiltModel(model.name, model.revision)
         try:
             settings = built.settings()
@@ -105,7 +105,7 @@ class Encoder:
         if len(texts) == 1:
             results = [self._run(self._session, texts[0])]
         else:
-            with ThreadPoolExecutor(_usable_cores()) as pool:
+            with ThreadPoolExecutor(self.threads) as pool:
                 results = list(pool.map(lambda text: self._run(self._session, text), texts))
         return np.array([vector for vector, _ in results], dtype=np.float32), sum(cut for _, cut in results)
 
@@ -124,13 +124,16 @@ class Encoder:
     def _probe(self, session: Any) -> Vectors:
         return np.array([self._run(session, text)[0] for text in PROBES])
 
-    def _verified_int8(self, built: BuiltModel) -> Any:
-        """The fastest int8 graph that agrees with fp32 here: outliers in a model can spoil the first."""
+    def _agrees(self, built: BuiltModel, probes: Vectors) -> bool:
         reference = built.part("probes.f32", lambda: self._probe(open_session(built.make_graph("fp32"))).tobytes())
         expected = np.fromfile(reference, dtype=np.float32).reshape(len(PROBES), -1)
+        return bool((probes * expected).sum(axis=1).mean() >= MIN_AGREEMENT)
+
+    def _verified_int8(self, built: BuiltModel) -> Any:
+        """The fastest int8 graph that agrees with fp32 here: outliers in a model can spoil the first."""
         for arithmetic in ("int8", "int8-blocks"):
             session = open_session(built.graph(arithmetic))
-            if (self._probe(session) * expected).sum(axis=1).mean() >= MIN_AGREEMENT:
+            if self._agrees(built, self._probe(session)):
                 return session
         raise ModelError(f"model {self.model.name} loses too much in int8 on this CPU; use fp32 precision")
 

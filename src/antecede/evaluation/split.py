@@ -1,6 +1,5 @@
 """Cutting a corpus in time: what was there before, and the later documents that cite it."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -10,12 +9,11 @@ import polars as pl
 from antecede.errors import CorpusError
 from antecede.ingest.derive import ENCODED_COLUMNS, SUMMARY, TITLE
 from antecede.search.query import Query
-from antecede.store import Changes, Snapshot, Store, Where, schema, store_at
+from antecede.store import Changes, Snapshot, Store, schema
+from antecede.store.copying import copy_rows
 
 EARLIER_SHARE = 0.7
 MAX_QUERIES = 2_000
-ROWS_PER_WRITE = 50_000
-DOCUMENTS_PER_WRITE_OF_PASSAGES = 500
 
 
 class History:
@@ -91,8 +89,7 @@ def fully_encoded(snapshot: Snapshot) -> bool:
 @contextmanager
 def corpus_before(snapshot: Snapshot, cut: date) -> Iterator[Snapshot]:
     """A temporary copy that holds nothing later, so that not even word statistics can leak."""
-    with tempfile.TemporaryDirectory(prefix="antecede-", ignore_cleanup_errors=True) as folder:
-        store = store_at(folder)
+    with snapshot.scratch() as store:
         copy_before(snapshot, cut, store)
         with store.read() as earlier:
             yield earlier
@@ -101,25 +98,5 @@ def corpus_before(snapshot: Snapshot, cut: date) -> Iterator[Snapshot]:
 def copy_before(snapshot: Snapshot, cut: date, store: Store) -> None:
     with store.write() as writer:
         writer.write(Changes(settings=snapshot.settings))
-        for rows in _regrouped(snapshot.scan(schema.DOCUMENTS.names(), Where(dated_before=cut))):
-            vectors = snapshot.vectors("id", rows["id"]).join(rows.select("id", "digest"), "id")
-            writer.write(Changes(rows, vectors=vectors if len(vectors) else None))
-            for some in rows.iter_slices(DOCUMENTS_PER_WRITE_OF_PASSAGES) if snapshot.counts.passages else ():
-                passages = snapshot.passages("id", some["id"], [*schema.PASSAGES, "vector"])
-                writer.write(Changes(passages=passages if len(passages) else None))
-        for rows in _regrouped(snapshot.scan_citations(schema.CITATIONS.names())):
-            rows = rows.filter(pl.col("source_dated") < cut)
-            held = writer.snapshot.get("id", rows["target"], ["id"])["id"].implode()
-            writer.write(Changes(citations=rows.with_columns(pl.when(pl.col("target").is_in(held)).then("target"))))
+        copy_rows(snapshot, writer, before=cut)
         writer.optimise()
-
-
-def _regrouped(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    gathered: list[pl.DataFrame] = []
-    for frame in frames:
-        gathered.append(frame)
-        if sum(map(len, gathered)) >= ROWS_PER_WRITE:
-            yield pl.concat(gathered)
-            gathered = []
-    if gathered:
-        yield pl.concat(gathered)

@@ -14,6 +14,7 @@ from antecede.errors import InputError
 from antecede.ingest.changes import Summary
 from antecede.readers.coalescing import coalesced
 from antecede.readers.finding import files_at
+from antecede.readers.reading import Spread
 
 Source = str | os.PathLike[str] | pl.DataFrame | Document | Batch | Iterable["Source"]
 Single = Path | pl.DataFrame | Document | Batch
@@ -29,9 +30,14 @@ class Added(Summary):
 
 
 class Inputs:
-    def __init__(self, columns: Mapping[str, str] | None, classification: str | Sequence[str] | None) -> None:
+    def __init__(
+        self,
+        columns: Mapping[str, str] | None,
+        classification: str | Sequence[str] | None,
+        spread: Spread | None = None,
+    ) -> None:
         classes = [classification] if isinstance(classification, str) else classification or ()
-        self._reading = readers.Reading(columns, classes)
+        self._reading = readers.Reading(columns, classes, spread)
 
     def batches(self, sources: Sequence[Source], citations: Source | None) -> Iterator[Batch]:
         """Documents first, so that citations resolve as they are written. A missing file fails before any is read."""
@@ -61,15 +67,17 @@ class Inputs:
         yield from self._reading.rest()
 
     def _tables(self, sources: Iterable[Single], citations: bool) -> Iterator[Batch]:
-        for source in sources:
-            if isinstance(source, Document):
-                raise InputError("citations must be a table of citing and cited ids; a Document carries its own")
-            if isinstance(source, Path):
-                yield from self._reading.path(source, citations)
-            elif isinstance(source, Batch):
-                yield from self._reading.passed([source])
-            else:
-                yield from self._reading.frame(source, citations)
+        for _, group in groupby(sources, lambda source: isinstance(source, Path)):
+            run = list(group)
+            if paths := [source for source in run if isinstance(source, Path)]:
+                yield from self._reading.paths(paths, citations)
+            for source in run:
+                if isinstance(source, Document):
+                    raise InputError("citations must be a table of citing and cited ids; a Document carries its own")
+                if isinstance(source, Batch):
+                    yield from self._reading.passed([source])
+                elif isinstance(source, pl.DataFrame):
+                    yield from self._reading.frame(source, citations)
 
 
 def _flattened(sources: Iterable[Source]) -> Iterator[Single]:

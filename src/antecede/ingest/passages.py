@@ -5,7 +5,8 @@ import polars as pl
 
 from antecede.documents.passages import digest
 from antecede.documents.quotes import indexed_passages
-from antecede.encoder import Model, load_encoder, remembered
+from antecede.encoder import Model, remembered
+from antecede.encoder.devices import CPU, Workforce
 from antecede.encoder.runtime import Vectors
 from antecede.ingest.vectors import WRITES_PER_OPTIMISE, Encoded, encoded_by
 from antecede.progress import Progress
@@ -15,26 +16,26 @@ from antecede.store import Changes, Snapshot, Store, schema
 TEXTS_PER_WRITE = 20
 
 
-def encode_missing_passages(store: Store, model: Model, progress: Progress) -> int:
+def encode_missing_passages(store: Store, model: Model, progress: Progress, workforce: Workforce = CPU) -> int:
     """As `encode_missing`, and return how many passages had to be encoded."""
     with store.read() as snapshot:
         if (view := encoded_by(snapshot, model)) is None:
             return 0
         waiting = view.unencoded_passages().sort("id", "field")
-    encoded = 0
-    for number, batch in enumerate(waiting.iter_slices(TEXTS_PER_WRITE), 1):
-        progress("Encoding passages", (number - 1) * TEXTS_PER_WRITE, len(waiting))
+    encoded, size = 0, TEXTS_PER_WRITE * workforce.pace
+    for number, batch in enumerate(waiting.iter_slices(size), 1):
+        progress("Encoding passages", (number - 1) * size, len(waiting))
         with store.read() as snapshot:
             if (view := encoded_by(snapshot, model)) is None:
                 break
             passages, known = passages_and_known_vectors(view, batch)
-        done = encode_passages(passages, known, model)
+        done = encode_passages(passages, known, model, workforce)
         with store.write() as writer:
             if (view := encoded_by(writer.snapshot, model)) is None:
                 break
             own = view is writer.snapshot
             writer.write(Changes(passages=done.vectors) if own else Changes(staged_passages=done.vectors))
-            if number % WRITES_PER_OPTIMISE == 0 or number * TEXTS_PER_WRITE >= len(waiting):
+            if number % WRITES_PER_OPTIMISE == 0 or number * size >= len(waiting):
                 writer.optimise()
         encoded += done.texts
     if len(waiting):
@@ -61,10 +62,12 @@ def known_vectors(snapshot: Snapshot, texts: pl.Series) -> dict[str, Vectors]:
     return known | remembered.recall(Model.of(snapshot.settings), set(wanted.values()) - known.keys())
 
 
-def encode_passages(passages: pl.DataFrame, known: dict[str, Vectors], model: Model) -> Encoded:
+def encode_passages(
+    passages: pl.DataFrame, known: dict[str, Vectors], model: Model, workforce: Workforce = CPU
+) -> Encoded:
     if not len(passages):
         return Encoded(None, 0, 0)
     if texts := [text for text in passages["text"].unique() if text not in known]:
-        known = known | dict(zip(texts, load_encoder(model).encode(texts), strict=True))
+        known = known | dict(zip(texts, workforce.encoder(model).encode(texts), strict=True))
     vectors = np.stack([known[text] for text in passages["text"]])
     return Encoded(passages.drop("text").with_columns(vector=pl.Series(vectors)), len(texts), 0)

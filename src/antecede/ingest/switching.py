@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from antecede.encoder import Model, load_encoder
+from antecede.encoder.devices import Workforce
 from antecede.errors import CorpusError
 from antecede.ingest import passages, vectors
 from antecede.progress import Progress
@@ -20,7 +21,9 @@ class Switch:
     """What had been trained on the old vectors, and went with them."""
 
 
-def switch_model(store: Store, model: Model, dependent_blobs: Sequence[str], progress: Progress) -> Switch:
+def switch_model(
+    store: Store, model: Model, dependent_blobs: Sequence[str], progress: Progress, workforce: Workforce
+) -> Switch:
     """Encode everything beside the vectors in use, then commit the new model and its vectors together."""
     load_encoder(model)  # one that cannot run must change nothing
     settings = {"model": asdict(model)}
@@ -35,8 +38,8 @@ def switch_model(store: Store, model: Model, dependent_blobs: Sequence[str], pro
             writer.stage(settings)
     encoded = 0
     while True:
-        encoded += vectors.encode_missing(store, model, progress)
-        encoded += passages.encode_missing_passages(store, model, progress)
+        encoded += vectors.encode_missing(store, model, progress, workforce)
+        encoded += passages.encode_missing_passages(store, model, progress, workforce)
         with store.write() as writer:
             staged = vectors.encoded_by(writer.snapshot, model)
             if staged is None:

@@ -1,10 +1,12 @@
 """Encoding whatever lacks a vector."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import polars as pl
 
 from antecede.encoder import Model, load_encoder
+from antecede.encoder.devices import CPU, Workforce
 from antecede.ingest.derive import ENCODED_COLUMNS, SUMMARY, TITLE
 from antecede.progress import Progress
 from antecede.store import Changes, Snapshot, Store
@@ -12,6 +14,7 @@ from antecede.store import Changes, Snapshot, Store
 # A few seconds of work on a laptop: little is lost in a crash, and the cost of a write is small beside it.
 DOCUMENTS_PER_WRITE = 512
 WRITES_PER_OPTIMISE = 100
+LISTED_AT_ONCE = 2_000_000
 
 
 class Encoded(NamedTuple):
@@ -20,7 +23,7 @@ class Encoded(NamedTuple):
     cut: int
 
 
-def encode_missing(store: Store, model: Model, progress: Progress) -> int:
+def encode_missing(store: Store, model: Model, progress: Progress, workforce: Workforce = CPU) -> int:
     """Give every document with text its vector, and return how many texts that took.
 
     The corpus is locked only while a finished batch is written, so other writers get their turn. If one of them
@@ -29,28 +32,41 @@ def encode_missing(store: Store, model: Model, progress: Progress) -> int:
     with store.read() as snapshot:
         if (view := encoded_by(snapshot, model)) is None:
             return 0
-        waiting = view.unencoded().sort("digest")
-    encoded = cut = 0
-    for number, batch in enumerate(waiting.iter_slices(DOCUMENTS_PER_WRITE), 1):
-        progress("Encoding", (number - 1) * DOCUMENTS_PER_WRITE, len(waiting))
+        total = view.counts.with_text - view.counts.vectors
+    encoded = cut = finished = 0
+    for number, ids in enumerate(_waiting(store, model, total, DOCUMENTS_PER_WRITE * workforce.pace), 1):
+        progress("Encoding", min(finished, total), total)
         with store.read() as snapshot:
             if (view := encoded_by(snapshot, model)) is None:
                 break
-            documents, known = texts_and_known_vectors(view, batch["id"])
-        done = encode_batch(documents, known, model)
+            documents, known = texts_and_known_vectors(view, ids)
+        done = encode_batch(documents, known, model, workforce)
         with store.write() as writer:
             if (view := encoded_by(writer.snapshot, model)) is None:
                 break
             own = view is writer.snapshot
             writer.write(Changes(vectors=done.vectors) if own else Changes(staged_vectors=done.vectors))
-            if number % WRITES_PER_OPTIMISE == 0 or number * DOCUMENTS_PER_WRITE >= len(waiting):
+            if number % WRITES_PER_OPTIMISE == 0:
                 writer.optimise()
-        encoded, cut = encoded + done.texts, cut + done.cut
-    if len(waiting):
-        progress("Encoding", len(waiting), len(waiting))
+        encoded, cut, finished = encoded + done.texts, cut + done.cut, finished + len(ids)
+    if total:
+        with store.write() as writer:
+            writer.optimise()
+        progress("Encoding", total, total)
     if cut:
         load_encoder(model).warn_of_cut(cut, encoded)
     return encoded
+
+
+def _waiting(store: Store, model: Model, total: int, size: int) -> Iterator[pl.Series]:
+    """Batches of ids, listed a share at a time so that memory stays flat. Equal texts come together."""
+    shares = -(-total // LISTED_AT_ONCE)
+    for share in range(shares):
+        with store.read() as snapshot:
+            if (view := encoded_by(snapshot, model)) is None:
+                return
+            waiting = view.unencoded((share / shares, (share + 1) / shares)).sort("digest")
+        yield from (batch["id"] for batch in waiting.iter_slices(size))
 
 
 def encoded_by(snapshot: Snapshot, model: Model) -> Snapshot | None:
@@ -67,11 +83,11 @@ def texts_and_known_vectors(snapshot: Snapshot, ids: pl.Series) -> tuple[pl.Data
     return documents, snapshot.vectors("digest", documents["digest"]).unique("digest")
 
 
-def encode_batch(documents: pl.DataFrame, known: pl.DataFrame, model: Model) -> Encoded:
+def encode_batch(documents: pl.DataFrame, known: pl.DataFrame, model: Model, workforce: Workforce = CPU) -> Encoded:
     texts = documents.join(known, "digest", "anti").unique("digest").select("digest", TITLE, SUMMARY)
     vectors, cut = [known] if len(known) else [], 0
     if len(texts):
-        encoder = load_encoder(model)
+        encoder = workforce.encoder(model)
         matrix, cut = encoder.encode_counting([encoder.join(title, summary) for _, title, summary in texts.iter_rows()])
         vectors.append(texts.select("digest", vector=pl.Series(matrix)))
     rows = documents.select("id", "digest").join(pl.concat(vectors), "digest") if vectors else None

@@ -7,10 +7,10 @@ import polars as pl
 
 from antecede.errors import InputError
 from antecede.evaluation.graph import CitationGraph
+from antecede.extras import require
 from antecede.learning.metric import Examples, MetricSettings, check_citations, check_seed
 from antecede.learning.topics import Abstracts, fit_lsa, fit_topics
 from antecede.measures.catalogue import COUNTED_DOCUMENTS, Measures
-from antecede.measures.extra import require
 from antecede.measures.models import Lsa, Metric, On, Topics
 from antecede.progress import Progress, unwatched
 from antecede.store import Snapshot
@@ -42,12 +42,12 @@ class Fitter(Measures):
 
     @cached_property
     def topics(self) -> Topics:
-        require("tomotopy", "numba")
+        require("topics", "fitting this measure", "tomotopy", "numba")
         return fit_topics(self.abstracts, self._topic_count, self.seed, self._progress)
 
     @cached_property
     def lsa(self) -> Lsa:
-        require("sklearn")
+        require("topics", "fitting this measure", "sklearn")
         return fit_lsa(self.abstracts, self.seed)
 
     def metric(self, on: On) -> Metric:

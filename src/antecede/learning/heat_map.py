@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from antecede.errors import InputError
+from antecede.extras import require
 from antecede.files import replacing
-from antecede.measures.extra import require
 from antecede.measures.protocol import Floats
 
 # Without dates, the same W gives the same file.
@@ -29,7 +29,7 @@ COLOURED_SHARE = 0.995
 
 
 def check_file(path: Path) -> None:
-    require("matplotlib")
+    require("topics", "a heat map", "matplotlib")
     if path.suffix.lower() not in METADATA or path.is_dir():
         raise InputError(f"{path} cannot hold a heat map: name a file that ends with one of {', '.join(METADATA)}")
     if not os.access(path.resolve().parent, os.W_OK):

@@ -8,8 +8,8 @@ import polars as pl
 
 from antecede.errors import CorpusError, InputError
 from antecede.evaluation.graph import CitationGraph
+from antecede.extras import require
 from antecede.learning.triplets import draw_triplets
-from antecede.measures.extra import require
 from antecede.measures.models import Metric, On
 from antecede.measures.protocol import Floats
 from antecede.measures.rows import unit
@@ -74,7 +74,7 @@ class Examples:
 
     @classmethod
     def of(cls, graph: CitationGraph, space: Space, settings: MetricSettings) -> "Examples":
-        require("sklearn", "numba")
+        require("topics", "training a metric", "sklearn", "numba")
         random = np.random.default_rng(settings.seed)
         pool = graph.documents.filter("has_text")["id"]
         citing = _among(graph.links, pool).group_by("source").agg("target").sort("source")

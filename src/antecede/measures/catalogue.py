@@ -7,8 +7,8 @@ import polars as pl
 
 from antecede.encoder import Model
 from antecede.errors import InputError, ModelError
+from antecede.extras import require
 from antecede.measures import comparisons as by
-from antecede.measures.extra import require
 from antecede.measures.models import LSA_BLOB, METRIC_BLOBS, TOPICS_BLOB, Lsa, Metric, On, Topics
 from antecede.measures.protocol import Measure
 from antecede.measures.reading import stored_prose
@@ -75,7 +75,7 @@ class Measures:
 
     @cached_property
     def _topic_space(self) -> Space:
-        require("numba")
+        require("topics", "this measure", "numba")
         return self._text(self.topics.embed)
 
     @cached_property

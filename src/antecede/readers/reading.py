@@ -1,10 +1,12 @@
 """The front of the readers: any path in, batches out."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from importlib import import_module
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -12,6 +14,7 @@ from antecede.documents import Batch, Rejection
 from antecede.errors import InputError
 from antecede.readers import finding, formats
 from antecede.readers.archives import File, Skipped, unpacked
+from antecede.readers.coalescing import coalesced
 from antecede.readers.joined.staging import Staging
 from antecede.readers.selection import Selection
 from antecede.readers.tables import headers
@@ -24,19 +27,25 @@ from antecede.readers.tables.table import Table, quoted
 _TEXT_FORMATS = ("patents.aps", "patents.ep_text", "papers.ris", "papers.bibtex")
 WHOLE_FILE = "the file"
 
+Spread = Callable[[Callable[[Any], Iterator[Any]], Sequence[Any]], Iterator[Any]]
+"""Runs a function on other machines, and gives all that it yields for each item, in order."""
+
 
 def read_documents(source: Path | pl.DataFrame, columns: Mapping[str, str] | None = None) -> Iterator[Batch]:
     """Batches from a file of any format, a folder or a frame. A bad record is a `Rejection` in its batch."""
     with Reading(columns) as reading:
-        yield from reading.frame(source) if isinstance(source, pl.DataFrame) else reading.path(Path(source))
+        yield from reading.frame(source) if isinstance(source, pl.DataFrame) else reading.paths([Path(source)])
         yield from reading.rest()
 
 
 class Reading(ExitStack):
     """One run over any number of sources. `rest` ends it with what had to wait for all of them."""
 
-    def __init__(self, columns: Mapping[str, str] | None = None, classes: Sequence[str] = ()) -> None:
+    def __init__(
+        self, columns: Mapping[str, str] | None = None, classes: Sequence[str] = (), spread: Spread | None = None
+    ) -> None:
         super().__init__()
+        self._options, self._spread = (columns, classes), spread
         self.skipped: list[str] = []
         self.selection = Selection(classes)
         self._columns = headers.chosen(columns or {})
@@ -47,16 +56,42 @@ class Reading(ExitStack):
         self._error: InputError | None = None
         self._has_read = False
 
-    def path(self, path: Path, citations: bool = False) -> Iterator[Batch]:
+    def paths(self, paths: Iterable[Path], citations: bool = False) -> Iterator[Batch]:
         """With `citations`, the files must be tables of citations."""
-        files = finding.files_at(path)
-        names = set(map(str, files))
-        for file in files:
-            if file != path and finding.accompanies(str(file), names):
-                self.skipped.append(str(file))
-                continue
-            with formats.rereadable(file) as (local, name):
-                yield from self.passed(self._guarded(name, self._unpacked(File(local, name, file != path), citations)))
+        files = self._files(paths)
+        if self._spread is None:
+            for file in files:
+                yield from self._local(file, citations)
+            return
+        listed = [(file, file.path.absolute(), _size(file.path)) for file in files]
+        ends = (file for file, _, _ in listed)
+        for piece in self._spread(partial(_read_apart, *self._options, citations), listed):
+            if isinstance(piece, Batch):
+                self._has_read = True
+                yield piece
+            elif piece is None:
+                yield from self._local(next(ends), citations)
+            else:
+                next(ends)
+                self.skipped += piece.skipped
+                self.selection.left_out += piece.left_out
+                self._unseen = {header: None for header in self._unseen if header in piece.unseen}
+                self._failures, self._error = self._failures + piece.failures, piece.error or self._error
+
+    def _files(self, paths: Iterable[Path]) -> Iterator[File]:
+        for path in paths:
+            files = finding.files_at(path)
+            names = set(map(str, files))
+            for file in files:
+                if file != path and finding.accompanies(str(file), names):
+                    self.skipped.append(str(file))
+                else:
+                    yield File(file, str(file), file != path)
+
+    def _local(self, file: File, citations: bool) -> Iterator[Batch]:
+        with formats.rereadable(file.path) as (local, name):
+            name = name if file.path == finding.STANDARD_INPUT else file.name
+            yield from self.passed(self._guarded(name, self._unpacked(File(local, name, file.member), citations)))
 
     def frame(self, frame: pl.DataFrame, citations: bool = False) -> Iterator[Batch]:
         return self.passed(self._table(FrameTable(frame), citations))
@@ -186,3 +221,44 @@ class Reading(ExitStack):
             self.skipped.append(table.name)
         else:
             yield from (citation_batches if citations else document_batches)(table, self._columns)
+
+
+class _Ending(NamedTuple):
+    """What another machine noted while it read one file."""
+
+    skipped: list[str]
+    left_out: int
+    unseen: list[str]
+    failures: list[Rejection]
+    error: InputError | None
+
+
+class _JoinedError(Exception):
+    """A table must meet others, so the caller has to read it."""
+
+
+class _NoStaging(Staging):
+    def take(self, table: Table) -> list[Rejection]:
+        raise _JoinedError
+
+
+def _size(path: Path) -> int | None:
+    return path.stat().st_size if path != finding.STANDARD_INPUT and path.is_file() else None
+
+
+def _read_apart(
+    columns: Mapping[str, str] | None, classes: Sequence[str], citations: bool, given: tuple[File, Path, int | None]
+) -> Iterator[Batch | _Ending | None]:
+    """A file's batches, and then its ending, or None if this machine cannot read it all."""
+    file, path, size = given
+    if size is None or _size(path) != size:
+        yield None
+        return
+    with Reading(columns, classes) as own:
+        own._staging = _NoStaging()
+        try:
+            yield from coalesced(own._local(File(path, file.name, file.member), citations))
+        except _JoinedError:
+            yield None
+        else:
+            yield _Ending(own.skipped, own.selection.left_out, list(own._unseen), own._failures, own._error)

@@ -77,6 +77,13 @@ class _Both:
         )
         return Counts(*map(sum, zip(self.large.counts, own, strict=True)))
 
+    @property
+    def blobs(self) -> Sequence[str]:
+        return self.large.blobs
+
+    def scratch(self) -> AbstractContextManager[Store]:
+        return self.small.scratch()
+
     def blob(self, name: str) -> bytes | None:
         return self.large.blob(name)
 
@@ -97,8 +104,8 @@ class _Both:
         own = self.small.vectors(by, values)
         return _stacked(self.large.vectors(by, values), own.filter(self._is_own("id")) if by == "id" else own)
 
-    def unencoded(self) -> pl.DataFrame:
-        return pl.concat([self.large.unencoded(), self.small.unencoded().filter(self._is_own("id"))])
+    def unencoded(self, share: tuple[float, float] = (0, 1)) -> pl.DataFrame:
+        return pl.concat([self.large.unencoded(share), self.small.unencoded(share).filter(self._is_own("id"))])
 
     def nearest(self, vectors: NDArray[np.float32], where: Where, top: int) -> pl.DataFrame:
         own = self.small.nearest(vectors, where, top + len(self._repeated)).filter(self._is_own("id"))

@@ -35,6 +35,8 @@ class Access:
         """None is a stranger on an open path."""
         _check_origin(request)
         path = request.scope["path"]
+        if path.startswith("/health") and path in OPEN_PATHS:  # they must answer while tokens cannot be read
+            return None
         if self._on_loopback and not _is_proxied(request) and not self._tokens.exist():
             # A page whose own name has been pointed at this machine passes the check of origins.
             if not is_loopback(_host(request.headers.get("host", "localhost"))):

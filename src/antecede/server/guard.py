@@ -1,5 +1,6 @@
 """What every request passes through: access, rate, size, the log, and a safe answer when it fails."""
 
+import asyncio
 import logging
 import time
 from http import HTTPMethod
@@ -48,7 +49,7 @@ class Guard:
             await send(message)
 
         try:
-            caller = request.state.caller = self._access.caller(request)
+            caller = request.state.caller = await asyncio.to_thread(self._access.caller, request)
             if caller and scope["path"].startswith(API):
                 self._usage.spend(caller)
             await self._app(scope, _limited(request, caller, receive), sending)

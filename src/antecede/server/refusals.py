@@ -3,7 +3,7 @@
 import logging
 import traceback
 
-from antecede.errors import AntecedeError, InputError, UnknownIdError
+from antecede.errors import AntecedeError, InputError, UnavailableError, UnknownIdError
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +27,9 @@ def refusal_for(error: BaseException) -> RefusalError:
         return error
     if isinstance(error, InputError):
         return RefusalError(404 if isinstance(error, UnknownIdError) else 400, str(error))
+    if isinstance(error, UnavailableError):
+        log.error("the cluster is not available")  # its reason may quote a draft, and names hosts
+        return RefusalError(503, "the corpus cannot be reached just now", 10)
     # One that wraps a fault of the disk or of a library names paths, and is not the caller's to mend.
     if isinstance(error, AntecedeError) and error.__cause__ is None:
         return RefusalError(409, str(error))

@@ -16,12 +16,13 @@ from antecede.server.shelf import PUBLIC, Shelf
 from antecede.server.tokens import Caller, Tokens
 from antecede.server.uploads import Uploads
 from antecede.server.usage import Usage
+from antecede.store import is_cluster
 
 
 class Service:
     def __init__(self, corpus: str | Path, models: Mapping[str, str | Path]) -> None:
         self.tokens = Tokens(corpus)
-        served = Path(corpus).expanduser().resolve()
+        served = str(corpus if is_cluster(corpus) else Path(corpus).expanduser().resolve())
         self.usage, self.metrics, self.jobs = Usage(self.tokens), Metrics(), Jobs()
         self.uploads = Uploads(self.tokens.state, served)
         self.shelf = Shelf(served, self.uploads)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 
 from antecede.corpus import Corpus
 from antecede.search.together import Together
@@ -15,13 +14,13 @@ RESERVED = (PUBLIC, "patents", "publications", "other")
 KEPT_OPEN = 16
 
 Places = tuple[tuple[str, str], ...]
-"""The name and the folder of each corpus."""
+"""The name and the location of each corpus."""
 
 
 class Shelf:
-    def __init__(self, served: Path, uploads: Uploads) -> None:
+    def __init__(self, served: str, uploads: Uploads) -> None:
         self._served, self._uploads = served, uploads
-        self.public = opened(((PUBLIC, str(served)),))
+        self.public = opened(((PUBLIC, served),))
         self._single = lru_cache(KEPT_OPEN)(lambda place: opened((place,)))
         self._several = lru_cache(KEPT_OPEN)(lambda places: together([self._one(place) for place in places]))
 

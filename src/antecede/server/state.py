@@ -1,7 +1,4 @@
-"""What a server remembers, in `server/` inside the corpus: tokens, and who owns which upload.
-
-It is not in the store, where revoking a token would wait for a long `add`.
-"""
+"""What a server remembers on its own disk: who owns which upload, and the tokens of a corpus in a folder."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -23,8 +20,8 @@ _TABLES = (
 class State:
     """Each call connects anew, so it sees at once what another process wrote."""
 
-    def __init__(self, corpus: str | Path) -> None:
-        self.folder = Path(corpus).expanduser().resolve() / "server"
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self._file = self.folder / "state.sqlite"
 
     def rows(self, query: str, *values: object) -> list[dict[str, Any]]:
@@ -39,7 +36,7 @@ class State:
     @contextmanager
     def changing(self) -> Iterator[sqlite3.Connection]:
         """One transaction."""
-        self.folder.mkdir(mode=0o700, exist_ok=True)
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._connected() as database, database:
             database.execute("BEGIN IMMEDIATE")
             if not self._format(database):

@@ -7,16 +7,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import polars as pl
+from platformdirs import user_data_path
 
 from antecede.errors import CorpusError, InputError
 from antecede.server.state import State
-from antecede.store import store_at
+from antecede.server.token_rows import ClusterTokens, FolderTokens
+from antecede.store import is_cluster, store_at
+
+if TYPE_CHECKING:
+    from antecede.store.opensearch import ClusterStore
 
 SCOPES = ("read", "write", "admin")
 DEFAULT_RATE = 3_000
 PREFIX = "antecede_"
+_ID = re.compile(rf"{PREFIX}([0-9a-f]{{8}})_")
 LISTED = pl.Schema(
     {
         **dict.fromkeys(("id", "user", "scope"), pl.String()),
@@ -45,9 +52,18 @@ class Tokens:
     """The tokens of a corpus. Only their digests are stored."""
 
     def __init__(self, corpus: str | Path) -> None:
-        if not store_at(corpus).exists():
+        if not (store := store_at(corpus)).exists():
             raise CorpusError(f"there is no corpus at {corpus}; adding documents creates one")
-        self.state = State(corpus)
+        self._kept: FolderTokens | ClusterTokens
+        if is_cluster(corpus):
+            cluster = cast("ClusterStore", store)
+            head = cluster.head()
+            assert head
+            self.state = State(user_data_path("antecede") / "servers" / f"{cluster.address.name}-{head.identity}")
+            self._kept = ClusterTokens(cluster)
+        else:
+            self.state = State(Path(corpus).expanduser().resolve() / "server")
+            self._kept = FolderTokens(self.state)
 
     def create(self, user: str | None = None, scope: str = "read", rate: int = DEFAULT_RATE) -> str:
         """A new token, which cannot be shown again. Tokens of one `user` share uploads and jobs."""
@@ -59,41 +75,34 @@ class Tokens:
             raise InputError("a user's name has up to 100 letters, digits, spaces and . @ ' - _")
         name = secrets.token_hex(4)
         token = f"{PREFIX}{name}_{secrets.token_hex(24)}"
-        with self.state.changing() as database:
-            database.execute(
-                "INSERT INTO tokens (id, user, scope, rate, digest, created) VALUES (?, ?, ?, ?, ?, ?)",
-                (name, user or name, scope, rate, _digest(token), _now()),
-            )
+        facts = {"id": name, "user": user or name, "scope": scope, "rate": rate}
+        self._kept.add({**facts, "digest": _digest(token), "created": _now()})
         return token
 
     def list(self) -> pl.DataFrame:
-        return pl.DataFrame(self.state.rows(f"SELECT {', '.join(LISTED)} FROM tokens ORDER BY rowid"), LISTED)
+        return pl.DataFrame(self._kept.all(), LISTED)
 
     def revoke(self, which: str) -> int:
         """Revoke a token, given itself or its id, or all of a user's. Returns how many that is."""
-        with self.state.changing() as database:
-            count = database.execute(
-                "UPDATE tokens SET revoked = coalesce(revoked, ?) WHERE ? IN (id, user) OR digest = ?",
-                (_now(), which.encode(errors="replace").decode(), _digest(which)),
-            ).rowcount
-        if not count:
+        rows = [row for row in self._kept.all() if which in (row["id"], row["user"]) or _digest(which) == row["digest"]]
+        if not rows:
             raise InputError("there is no such token or user; `token CORPUS list` shows them")
-        return count
+        self._kept.revoke([row["id"] for row in rows if not row["revoked"]], _now())
+        return len(rows)
 
     def exist(self) -> bool:
         """Revoked ones count, or revoking the last would open the server."""
-        return bool(self.state.rows("SELECT id FROM tokens LIMIT 1"))
+        return self._kept.any()
 
     def caller(self, token: str) -> Caller | None:
-        query = "SELECT user, scope, id AS token, rate FROM tokens WHERE digest = ? AND revoked IS NULL"
-        return next((Caller(**row) for row in self.state.rows(query, _digest(token))), None)
+        named = _ID.match(token)
+        row = self._kept.get(named[1]) if named else None
+        if row is None or row["revoked"] or not secrets.compare_digest(row["digest"], _digest(token)):
+            return None
+        return Caller(row["user"], row["scope"], row["id"], row["rate"])
 
     def count_use(self, requests: Mapping[str, int]) -> None:
-        with self.state.changing() as database:
-            database.executemany(
-                "UPDATE tokens SET requests = requests + ?, last_used = ? WHERE id = ?",
-                [(count, _now(), name) for name, count in requests.items()],
-            )
+        self._kept.count_use(requests, _now())
 
 
 def _digest(token: str) -> str:

@@ -33,7 +33,7 @@ class Sent:
 class Uploads:
     """A folder is named by a random id, never by a caller. Its files are on disk before an upload is accepted."""
 
-    def __init__(self, state: State, served: Path) -> None:
+    def __init__(self, state: State, served: str) -> None:
         self._state, self._served, self._folder = state, served, state.folder / "uploads"
         self._turn = asyncio.Lock()
         self._running: dict[str, tuple[str, asyncio.Task[None]]] = {}
@@ -136,7 +136,7 @@ class Uploads:
 
     async def _add(self, corpus: str, upload: str, listed: list[tuple[str, bool]]) -> None:
         folder = self._folder / corpus / upload
-        order = {"task": "upload", "served": str(self._served), "folder": str(folder), "files": listed}
+        order = {"task": "upload", "served": self._served, "folder": str(folder), "files": listed}
         try:
             async with self._turn:
                 outcome = await in_child(order, self._progress.setdefault(upload, {}).update)

@@ -66,7 +66,13 @@ class Snapshot(Protocol):
     def staged(self) -> "Snapshot | None":
         """The same documents with the staged settings and vectors, while there are any."""
 
+    @property
+    def blobs(self) -> Sequence[str]: ...
+
     def blob(self, name: str) -> bytes | None: ...
+
+    def scratch(self) -> AbstractContextManager["Store"]:
+        """An empty store of the same kind, which is deleted when the block ends."""
 
     def get(
         self,
@@ -85,8 +91,8 @@ class Snapshot(Protocol):
     def vectors(self, by: Literal["id", "digest"], values: pl.Series) -> pl.DataFrame:
         """`by` and `vector`, for those that have one."""
 
-    def unencoded(self) -> pl.DataFrame:
-        """`id` and `digest` of the documents that have text but no vector."""
+    def unencoded(self, share: tuple[float, float] = (0, 1)) -> pl.DataFrame:
+        """`id` and `digest` of the documents that have text but no vector, in a share of all possible digests."""
 
     def nearest(self, vectors: NDArray[np.float32], where: Where, top: int) -> pl.DataFrame:
         """For each vector, the `top` documents by cosine among those that pass, best first, as `RANKED`."""

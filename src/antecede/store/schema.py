@@ -38,6 +38,8 @@ FILTERED = (
     "first_filed",
     "dated",
 )
+COPIED = ["id", "digest", *FILTERED]  # beside each vector
+COPIED_TO_PASSAGES = ["id", *FILTERED]
 
 CITATIONS = pl.Schema(
     {

@@ -1,6 +1,5 @@
 """Places on a plane: t-SNE for many families, and MDS for few. Coordinates run from -1 to 1."""
 
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,8 @@ from scipy import sparse
 
 from antecede.analysis.clusters import Clusters
 from antecede.analysis.partition import NEIGHBOURS, centres, closest, neighbour_graph
-from antecede.errors import InputError, ModelError
+from antecede.errors import InputError
+from antecede.extras import require
 from antecede.progress import Progress
 from antecede.search.vectors import Floats, unit
 
@@ -28,8 +28,7 @@ _ANCHORS = 6
 
 
 def require_extra() -> None:
-    if not (find_spec("openTSNE") and find_spec("sklearn")):
-        raise ModelError("laying out a map needs the maps extra: in Antecede's folder, run pip install '.[maps]'")
+    require("maps", "laying out a map", "openTSNE", "sklearn")
 
 
 def tsne(clusters: Clusters, seed: int, progress: Progress) -> Floats:

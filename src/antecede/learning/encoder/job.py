@@ -6,7 +6,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from antecede.encoder.cache import BuiltModel
 from antecede.encoder.card import RECORD_FORMAT
 from antecede.errors import CorpusError, ModelError
 from antecede.evaluation.graph import CitationGraph
+from antecede.extras import require
 from antecede.ingest.derive import ENCODED_COLUMNS, SUMMARY, TITLE
 from antecede.learning.encoder import folder
 from antecede.learning.encoder.batches import schedule
@@ -97,8 +97,7 @@ def train_encoder(
 
     The corpus is not changed. If this is interrupted, the same call goes on from its last checkpoint.
     """
-    if find_spec("sentence_transformers") is None:
-        raise ModelError("training an encoder needs the train extra: in Antecede's folder, run pip install '.[train]'")
+    require("train", "training an encoder", "sentence_transformers")
     rate = DEFAULT_RATES.get(loss, 1) if rate is None else rate
     epochs = DEFAULT_EPOCHS.get(loss, 1) if epochs is None else epochs
     recipe = Recipe(

@@ -43,4 +43,4 @@ async def metrics(visit: Visiting) -> Response:
 async def tokens(visit: Visiting) -> Any:
     """Every token's use. Needs the admin scope."""
     await visit.service.usage.save()
-    return visit.service.tokens.list().to_dicts()
+    return (await asyncio.to_thread(visit.service.tokens.list)).to_dicts()

@@ -1,5 +1,6 @@
 """The web app, the API's docs, and signing in to them."""
 
+import asyncio
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -41,7 +42,7 @@ async def docs() -> Response:
 
 @router.post("/sign-in")
 async def sign_in(request: Request, token: Annotated[str, Form()] = "") -> Response:
-    if not request.app.state.service.tokens.caller(token.strip()):
+    if not await asyncio.to_thread(request.app.state.service.tokens.caller, token.strip()):
         return sign_in_page(refused=True)
     secure = request.headers.get("origin", "").startswith("https:")
     response = RedirectResponse("./", 303)

@@ -10,11 +10,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from antecede.errors import CorpusError
+from antecede.store import table_writer
 
 log = logging.getLogger(__name__)
 
 FOLDER = "locks"
-WRITER_WAIT_SECONDS = 600
 READER_WAIT_SECONDS = 2
 
 
@@ -27,7 +27,7 @@ def writing(corpus: Path) -> Iterator[None]:
     except Timeout:
         log.warning("waiting for another process that is writing to %s", corpus)
         try:
-            lock.acquire(timeout=WRITER_WAIT_SECONDS)
+            lock.acquire(timeout=table_writer.WRITER_WAIT_SECONDS)
         except Timeout:
             raise CorpusError(f"another process is still writing to {corpus}; wait for it and try again") from None
     try:

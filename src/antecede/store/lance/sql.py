@@ -9,11 +9,13 @@ import polars as pl
 
 from antecede.documents.terms import UNSPACED
 from antecede.store.protocol import Values
+from antecede.store.table_snapshot import Only
 from antecede.store.where import Cutoff, Where
 
 _GAP = r"[\s\-\u2010-\u2015]+"
 _SPACED_WORD_CHARACTER = re.compile(rf"[^\W{UNSPACED}]")
 MAX_REORDERED_WORDS = 4
+ONLY: dict[Only, str | None] = {"with text": "digest IS NOT NULL", "first passages": "place = 0", None: None}
 
 
 def literal(value: str | int | date) -> str:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from antecede.errors import AntecedeError, CorpusError, first_line
 from antecede.files import PARTIAL_PREFIX
-from antecede.store.lance import locks, manifest
-from antecede.store.lance.manifest import Manifest
+from antecede.store.lance import locks, manifest_file
+from antecede.store.manifest import Manifest
 from antecede.store.protocol import Snapshot, Writer
 
 if TYPE_CHECKING:
@@ -35,16 +35,19 @@ class LanceStore:
         return lancedb.connect(self._folder, session=lancedb.Session(INDEX_CACHE_BYTES, METADATA_CACHE_BYTES))
 
     def exists(self) -> bool:
+        return self._is_ours() and manifest_file.read(self._folder).holds_corpus(self._shown)
+
+    def _is_ours(self) -> bool:
         with explained(self._shown, "read"):
             if not self._folder.exists():
                 return False
             if not self._folder.is_dir():
                 raise CorpusError(f"{self._shown} is a file, not a corpus folder")
             names = {path.name for path in self._folder.iterdir() if not path.name.startswith(PARTIAL_PREFIX)}
-        if manifest.FILE in names:
-            return bool(Manifest.read(self._folder).settings)
+        if manifest_file.NAME in names:
+            return True
         if names - {locks.FOLDER, ".DS_Store", "lost+found"}:
-            raise CorpusError(f"{self._shown} is not a corpus: it holds other files and no {manifest.FILE}")
+            raise CorpusError(f"{self._shown} is not a corpus: it holds other files and no {manifest_file.NAME}")
         return False
 
     @contextmanager
@@ -54,7 +57,7 @@ class LanceStore:
         from antecede.store.lance.snapshot import LanceSnapshot
 
         with locks.reading(self._folder), explained(self._shown, "read"):
-            current, snapshot = Manifest.read(self._folder), self._latest
+            current, snapshot = manifest_file.read(self._folder), self._latest
             if snapshot is None or snapshot.version != current.version:
                 snapshot = self._latest = LanceSnapshot(self._folder, self._database, current)
             yield snapshot
@@ -63,11 +66,11 @@ class LanceStore:
     def write(self) -> Iterator[Writer]:
         from antecede.store.lance.writer import LanceWriter
 
-        self.exists()
+        self._is_ours()
         with explained(self._shown, "write to"), locks.writing(self._folder):
-            if not (self._folder / manifest.FILE).exists():
-                Manifest().commit(self._folder)  # marks the folder as ours before any table is in it
-            yield LanceWriter(self._folder, self._database, Manifest.read(self._folder))
+            if not (self._folder / manifest_file.NAME).exists():
+                manifest_file.write(self._folder, Manifest())  # marks the folder as ours before any table is in it
+            yield LanceWriter(self._folder, self._database, manifest_file.read(self._folder))
 
 
 @contextmanager

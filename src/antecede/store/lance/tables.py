@@ -12,18 +12,10 @@ from antecede.store.schema import RANKED
 
 Query = TypeVar("Query")
 
-DOCUMENTS, VECTORS, CITATIONS, OTHER_IDS = "documents", "vectors", "citations", "other_ids"
-PASSAGES = "passages"
-# Lists the claims and descriptions, so that those which await their passages are known without reading any.
-LONG_TEXTS = "long_texts"
+OTHER_IDS = "other_ids"
 PARALLEL_QUERIES = 8
 VALUES_PER_QUERY = 50_000
 ROWS_PER_SCAN = 4096
-
-
-def passages_beside(vectors: str) -> str:
-    """The table of passages that has the same model as this table of vectors."""
-    return PASSAGES + vectors.removeprefix(VECTORS)
 
 
 def frame(arrow: Any) -> pl.DataFrame:
@@ -52,8 +44,8 @@ def sift(table: Any, by: str, values: pl.Series, columns: Sequence[str]) -> pl.D
     return pl.concat(parts)
 
 
-def scan(table: Any, columns: Sequence[str], condition: str | None = None) -> Iterator[pl.DataFrame]:
-    for batch in _query(table, columns, condition).to_batches(ROWS_PER_SCAN):
+def scan(table: Any, columns: Sequence[str], condition: str | None = None, size: int | None = None) -> Iterator[pl.DataFrame]:
+    for batch in _query(table, columns, condition).to_batches(size or ROWS_PER_SCAN):
         if batch.num_rows:
             yield frame(batch)
 

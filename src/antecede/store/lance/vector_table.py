@@ -1,19 +1,12 @@
 """Choosing how to search one table of vectors: those of the documents, or of their passages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from antecede.store.lance import nearest, tables
-
-# A first guess at how many near passages it takes to name one more document.
-PASSAGES_PER_DOCUMENT = 5
-MAX_PASSAGES_ASKED = 100_000
-
-Search = Callable[[NDArray[np.float32], int], pl.DataFrame]
+from antecede.store.table_snapshot import Search
 
 
 class VectorTable:
@@ -44,18 +37,3 @@ class VectorTable:
         return lambda vectors, top: tables.each(
             list(vectors), lambda one: nearest.search_index(self.table, one, condition, probed, top, self._carried)
         )
-
-
-def best_of_each_document(search: Search, vectors: NDArray[np.float32], top: int, asked: int = 0) -> pl.DataFrame:
-    """One long document can fill a list of passages, so the queries that are left short ask again for more."""
-    asked = asked or top * PASSAGES_PER_DOCUMENT
-    found = search(vectors, asked)
-    best = found.unique(["query", "id"], keep="first", maintain_order=True)
-    best = best.filter(pl.int_range(pl.len()).over("query") < top)
-    sizes = found.group_by("query").agg(rows=pl.len(), documents=pl.col("id").n_unique())
-    short = sizes.filter(pl.col("rows") == asked, pl.col("documents") < top)["query"].sort()
-    if not len(short) or asked >= MAX_PASSAGES_ASKED:
-        return best
-    deeper = best_of_each_document(search, vectors[short.to_numpy()], top, asked * 4)
-    deeper = deeper.with_columns(query=short.gather(deeper["query"]))
-    return pl.concat([best.filter(~pl.col("query").is_in(short.implode())), deeper]).sort("query", maintain_order=True)

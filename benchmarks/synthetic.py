@@ -1,4 +1,4 @@
-"""Ten times `us_patents`, past the size at which vectors are indexed: `python -m benchmarks.scale`.
+"""Corpora of any size, built once under `build/`.
 
 The text is recombined from real abstracts. The vectors are made up, as blends of the real ones of a text's parts, and
 so are the citations, ten a document.
@@ -6,27 +6,25 @@ so are the citations, ten a document.
 
 import tempfile
 import time
-from datetime import date
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from antecede import Corpus, encode
+from antecede import Corpus
 from antecede.search.vectors import unit
-from antecede.store import EVERYTHING, Changes, Cutoff, Where
+from antecede.store import Changes
 from benchmarks import shared
-from benchmarks.speed import COMMAND, latency, measured, sample_queries
+from benchmarks.speed import COMMAND, measured
 
 TIMES = 10
-RECALL_QUERIES = 50
 OWNERS = 20_000
 
 
-def made_up(folder: Path) -> tuple[pl.DataFrame, np.ndarray]:
+def made_up(folder: Path, size: int | None = None) -> tuple[pl.DataFrame, np.ndarray]:
     shared.corpus("us_patents").export(folder / "real.parquet", vectors=True)
     real = pl.read_parquet(folder / "real.parquet").sort("id")
-    size, random = TIMES * len(real), np.random.default_rng(0)
+    size, random = size or TIMES * len(real), np.random.default_rng(0)
     first, second = (
         real.select("title", "abstract", "vector")[random.integers(len(real), size=size)] for _ in range(2)
     )
@@ -71,41 +69,17 @@ def tenfold() -> Corpus:
     return Corpus.open(kept)
 
 
-def recall(corpus: Corpus, documents: pl.DataFrame, vectors: np.ndarray) -> None:
-    queries = encode(sample_queries().head(RECALL_QUERIES))["vector"].to_numpy()
-    number, halfway = np.arange(len(documents)), date(2010, 1, 1)
-    filters = {
-        "100%": (EVERYTHING, number >= 0),
-        "50%": (Where(before=Cutoff(halfway, halfway)), (documents["publication_date"] < halfway).to_numpy()),
-        "2%": (Where(classes=("G21C",)), number % 50 == 0),
-        "0.01%": (Where(owners=(("rare",),)), number % 10_000 == 0),
-    }
-    scores = queries @ vectors.T
-    for label, (where, passes) in filters.items():
-        exact = number[passes][np.argsort(-scores[:, passes])[:, :100]]
-        with corpus.store.read() as snapshot:
-            found = snapshot.nearest(queries, where, 100)
-        shares = [
-            documents["id"].gather(best).is_in(found.filter(query=n)["id"].implode()).mean()
-            for n, best in enumerate(exact)
-        ]
-        print(f"vector recall@100, filter passing {label}: {np.mean(shares):.3f}", flush=True)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        documents, vectors = made_up(folder)
-        add = [*COMMAND, "add", folder / "corpus", "--defer-vectors"]
-        print(f"add {len(documents):,} documents:", measured(*add, folder / "documents.parquet"), flush=True)
-        print("add ten citations each:", measured(*add, "--citations", folder / "citations.parquet"), flush=True)
-        corpus, start = Corpus.open(folder / "corpus"), time.perf_counter()
-        store_vectors(corpus, documents, vectors)
-        print(f"store and index the vectors: {time.perf_counter() - start:.0f} s", flush=True)
-        recall(corpus, documents, vectors)
-        texts = sample_queries()["abstract"].to_list()[:41]
-        print("warm search:", latency(corpus.search, texts))
-        print("with a cut-off:", latency(lambda text: corpus.search(text, before="2010"), texts))
-        print("cold search:", measured(*COMMAND, "search", corpus.name, "cache eviction"))
-        sample_queries().head(100).write_parquet(folder / "more.parquet")
-        print("add 100 more:", measured(*add, folder / "more.parquet"))
+def sized(size: int) -> Corpus:
+    """Built by the command line, which is timed."""
+    kept = shared.ROOT / "build" / "corpora" / f"synthetic-{size}"
+    if not kept.exists():
+        with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
+            documents, vectors = made_up(folder := Path(scratch), size)
+            add = [*COMMAND, "add", folder / "corpus", "--defer-vectors"]
+            print(f"add {size:,} documents:", measured(*add, folder / "documents.parquet"), flush=True)
+            print("add ten citations each:", measured(*add, "--citations", folder / "citations.parquet"), flush=True)
+            start = time.perf_counter()
+            store_vectors(Corpus.open(folder / "corpus"), documents, vectors)
+            print(f"store and index the vectors: {time.perf_counter() - start:.0f} s", flush=True)
+            (folder / "corpus").rename(kept)
+    return Corpus.open(kept)
