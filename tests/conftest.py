@@ -10,6 +10,7 @@ from hypothesis import settings
 
 import antecede
 from antecede import Corpus
+from antecede.store import is_cluster
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # sentence-transformers may import ONNX Runtime before we do
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -34,6 +35,12 @@ def can_run(*command):
         return subprocess.run(command, capture_output=True).returncode == 0
     except FileNotFoundError:
         return False
+
+
+def tables_of(corpus, kind):
+    if is_cluster(corpus.name):
+        return list(corpus.store.client.call("GET", corpus.store.address.index(f"{kind}*/_alias")))
+    return list(Path(corpus.name).glob(f"{kind}*"))
 
 
 def run(*arguments, **options):

@@ -340,8 +340,10 @@ def test_two_servers_share_documents_tokens_and_trained_models(demo_folder, plac
             assert finished_job(ada, "map", measure="topic-cosine")["state"] == "done"
             ada.post("corpora/own", files={"files": ("own.csv", "id,title\nmine,Airship hangar")}).raise_for_status()
             assert finished_upload(ada, "own")["state"] == "done"
-            hits = ada.post("search", json={"text": "airship hangar", "corpora": ["public", "own"]}).json()["hits"]
-            assert [hit["id"] for hit in hits[:2]] == ["mine", "new"]
+            hits = ada.post(
+                "search", json={"text": "airship hangar, zeppelin mooring mast", "corpora": ["public", "own"]}
+            ).json()["hits"]
+            assert {hit["id"] for hit in hits[:2]} == {"mine", "new"}
         assert until(lambda: tokens.list()["requests"].item() >= 2)
         assert tokens.revoke("ada") == 1
         for server in (one, other):

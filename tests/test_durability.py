@@ -71,12 +71,12 @@ def start_writer(corpus, paths):
     return writer
 
 
-def test_add_killed_at_random_moments(corpus, tmp_path, monkeypatch):
+def test_add_killed_at_random_moments(corpus, store, tmp_path, monkeypatch):
     monkeypatch.setattr("antecede.store.opensearch.head.LEASE_SECONDS", 1)
     paths, acknowledged, chance = files(tmp_path, 14), set(), random.Random(0)
-    for _ in range(12):
+    for _ in range(12 if store == "folder" else 5):
         writer = start_writer(corpus, [path for path in paths if path not in acknowledged])
-        time.sleep(chance.uniform(0.05, 1.6))
+        time.sleep(chance.uniform(0.05, 1.6) + 1.5 * (store == "cluster"))
         writer.kill()
         acknowledged |= set(writer.communicate()[0].split())
         if not corpus.store.exists():

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from conftest import tables_of
 from polars.testing import assert_frame_equal
 
 from antecede import Corpus, Document, sync
@@ -194,7 +195,7 @@ def test_a_switch_encodes_the_passages_again(small):
     agreement = (before * vectors()).sum(axis=1)
     assert ((agreement > 0.97) & (agreement < 0.99999)).all()
     assert (small.info()["awaiting_passages"], small.check()) == (0, [])
-    assert len(list(Path(small.name).glob("passages*"))) == 1
+    assert len(tables_of(small, "passages")) == 1
     assert passage_reason(small.search(QUERY).row(0, named=True)) == "closest passage: paragraph [0008]"
 
 

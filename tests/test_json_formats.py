@@ -365,3 +365,14 @@ def test_limits_within_a_cap(tmp_path):
     for cause, said in zip(notes, outcomes(*sorted(tmp_path.iterdir())), strict=True):
         assert said.startswith("2 read")
         assert cause in said
+
+
+@pytest.mark.parametrize("depth", [40, 30_000])
+@pytest.mark.parametrize("layout", ["{}\n{}\n", "[\n  {},\n  {}\n]"])
+def test_a_record_that_is_nested_too_deeply_is_rejected(corpus, tmp_path, depth, layout):
+    def record(name, levels):
+        return f'{{"id": "{name}", "title": "Pump", "own": {"[" * levels}1{"]" * levels}}}'
+
+    (tmp_path / "deep.json").write_text(layout.format(record("allowed", 39), record("deep", depth)))
+    added = corpus.add(tmp_path / "deep.json", defer_vectors=True)
+    assert (added.added, ["too deep" in rejection.cause for rejection in added.rejections]) == (1, [True])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -71,7 +72,7 @@ def test_add_on_ray_gives_the_same_corpus_though_workers_die(tmp_path, monkeypat
 
     with tempfile.TemporaryDirectory() as scratch:  # a short path, for Ray's sockets
         command = [*ALONE, sys.executable, "-c", ADD, scratch, DEMO / "citations.csv"]
-        on_loopback = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+        on_loopback = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
         done = subprocess.run(command, capture_output=True, text=True, env=on_loopback, timeout=400)
     assert done.returncode == 0, done.stderr[-3000:]
     there = json.loads(done.stdout.splitlines()[-1])

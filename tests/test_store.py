@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from antecede import Corpus, Document
 from antecede.errors import CorpusError
 from antecede.store import EVERYTHING, Changes, Cutoff, Where
-from antecede.store.lance import nearest
+from antecede.store.lance import nearest, resident
 
 pytestmark = pytest.mark.both_stores
 
@@ -121,3 +122,23 @@ def test_a_damaged_file_is_an_error_not_an_empty_result(corpus, part):
         Corpus.open(corpus.name).check()
     with pytest.raises(CorpusError, match="cannot read corpus"):
         Corpus.open(corpus.name).search("pump")
+
+
+@pytest.mark.folder_only
+def test_resident_columns_change_no_hit_and_follow_writes(demo_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(resident, "MIN_ROWS", 1)
+    monkeypatch.setattr(nearest, "MAX_SCANNED", 0)
+    monkeypatch.setattr(nearest, "ROWS_PER_PARTITION", 50)
+    corpus = demo_folder.copy(tmp_path / "corpus")
+    ids = corpus.search(kind="patent", top=12)["id"].to_list()
+    for change in (lambda: None, lambda: corpus.remove(ids.pop()), lambda: corpus.add(Document(ids[0], "Gear pump"))):
+        change()
+        with corpus.store.read() as snapshot:
+            for kept in snapshot._residents.values():
+                kept.load()
+                assert kept.rows
+            assert snapshot.get("id", ["unknown", None], ["id"]).is_empty()
+        for name in ids[:4]:
+            warm, cold = (one.report(like=name, any_date=True) for one in (corpus, Corpus.open(corpus.name)))
+            assert_frame_equal(warm.hits, cold.hits)
+            assert_frame_equal(warm.missing, cold.missing)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from conftest import SPECTER
+from conftest import SPECTER, tables_of
 
 import antecede
 from antecede import Corpus, Document
@@ -78,9 +78,7 @@ def once_at(corpus, done, action):
 
 
 def vector_tables(corpus):
-    if is_cluster(corpus.name):
-        return len(corpus.store.client.call("GET", corpus.store.address.index("vectors*/_alias")))
-    return len(list(Path(corpus.name).glob("vectors*")))
+    return len(tables_of(corpus, "vectors"))
 
 
 def test_the_command_switches_and_drops_only_what_was_trained_on_the_old_vectors(corpus, cli):
@@ -110,12 +108,17 @@ def test_a_reader_sees_one_model_or_the_other(corpus):
             whole_model(reader)
             assert reader.search("A lens", ranking="vector")["id"][0] == "lens"
         assert switching.result().encoded == 12
-        assert len(early.vectors("id", pl.Series(THINGS))) == 12  # its files outlive the switch
+        if is_cluster(corpus.name):
+            with pytest.raises(CorpusError, match="switched meanwhile"):
+                early.vectors("id", pl.Series(THINGS))
+        else:
+            assert len(early.vectors("id", pl.Series(THINGS))) == 12  # its files outlive the switch
     assert [*seen, whole_model(reader)] == [DEFAULT_MODEL, OTHER]
     corpus.add()
     assert vector_tables(corpus) == 1
 
 
+@pytest.mark.folder_only
 def test_a_killed_switch_goes_on_where_it_was(corpus):
     assert subprocess.run([sys.executable, "-c", KILLED_SWITCH, corpus.name, OTHER]).returncode == -signal.SIGKILL
     assert (whole_model(corpus), corpus.check()) == (DEFAULT_MODEL, [])

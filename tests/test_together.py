@@ -38,7 +38,9 @@ def test_two_parts_read_as_the_whole_does(split, demo):
             .equals(demo.search(ranking="vector", **options).drop("reasons"))
         )
     for name in ("ZZ1000120A1", "ZZ1000101A1", *split[1].search(kind="paper", top=5)["id"]):
-        assert all(map(pl.DataFrame.equals, browsing.links(both, name)[1:], browsing.links(demo, name)[1:]))
+        assert all(
+            map(pl.DataFrame.equals, browsing.links(both, name)[1:], browsing.links(demo, name)[1:], strict=False)
+        )
     for ranking in ("keyword", "learned"):
         found, expected = (set(corpus.search(QUERY, ranking=ranking)["id"]) for corpus in (both, demo))
         assert len(found & expected) >= 8

@@ -108,4 +108,6 @@ def excerpts(corpus: Corpus, query: str, ids: Sequence[str]) -> dict[str, Excerp
         best = best.join(documents.select("id", "borrowed_from"), "id")
         lender = pl.when(pl.col("field") == "abstract").then(" of " + pl.col("borrowed_from"))
         places = best.select(pl.concat_str("location", lender, ignore_nulls=True)).to_series()
-        return dict(zip(best["id"], map(Excerpt, places, engine.rarity.marked(query, best["text"])), strict=True))
+        return dict(
+            zip(best["id"], map(Excerpt, places, engine.rarity.marked(query, best["text"]), strict=False), strict=True)
+        )

@@ -44,7 +44,7 @@ class Corpus:
         self._engine: Engine | None = None
 
     @classmethod
-    def open(cls, location: Location, *, create: bool = False, progress: Progress = unwatched) -> "Corpus":
+    def open(cls, location: Location, *, create: bool = False, progress: Progress = unwatched) -> Corpus:
         """Open a corpus. With `create` it need not exist: its first `add` makes it."""
         store = store_at(location)
         if not store.exists() and not create:
@@ -192,7 +192,7 @@ class Corpus:
             writers.write_table(presenting.exported_citations(self.store), Path(citations))
         return count
 
-    def copy(self, location: Location) -> "Corpus":
+    def copy(self, location: Location) -> Corpus:
         """Copy all but tokens and uploads to a new corpus, in a folder or on a cluster, with no encoding."""
         target = store_at(location)
         with self.store.read() as snapshot:

@@ -27,7 +27,7 @@ class Dating:
     """For the record."""
 
     @classmethod
-    def of(cls, snapshot: Snapshot, ids: pl.Series, field: str | None = None) -> "Dating":
+    def of(cls, snapshot: Snapshot, ids: pl.Series, field: str | None = None) -> Dating:
         """Date patents by `field`, or by the one that suits `ids`. Nothing else is filed, so it goes by publication."""
         check_field(field)
         documents = pl.concat([schema.DOCUMENTS.to_frame().select(_COLUMNS), *snapshot.scan(_COLUMNS)])

@@ -45,7 +45,7 @@ class Flows(Report):
         top: int,
         notes: list[str],
         describe: Callable[[pl.Series], pl.DataFrame],
-    ) -> "Flows":
+    ) -> Flows:
         """`describe` gives the `id`, `title` and `url` of the documents that the page names."""
         everything = dict(links.group_by("evidence").agg(_WEIGHT.sum().round()).rows())
         links = links.drop_nulls(ENDS).sort("evidence", *ENDS, "target_id", "source_id")

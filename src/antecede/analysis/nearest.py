@@ -123,11 +123,11 @@ class _Labels:
     dates: Any
 
     @classmethod
-    def of(cls, documents: pl.DataFrame, earlier: str | None) -> "_Labels":
+    def of(cls, documents: pl.DataFrame, earlier: str | None) -> _Labels:
         dates = documents[earlier].to_physical().to_numpy() if earlier else None
         return cls(documents["group"].to_numpy(), documents["digest"].to_numpy(), dates)
 
-    def __getitem__(self, rows: slice) -> "_Labels":
+    def __getitem__(self, rows: slice) -> _Labels:
         return _Labels(self.groups[rows], self.digests[rows], None if self.dates is None else self.dates[rows])
 
 

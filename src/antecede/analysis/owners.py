@@ -20,7 +20,7 @@ class Owners:
     """`spelling`, its `owner`, and the `documents` that have it. An owner's display name identifies the group."""
 
     @classmethod
-    def of(cls, organisations: pl.Series) -> "Owners":
+    def of(cls, organisations: pl.Series) -> Owners:
         """Group the names in a column that has a list of them for each document."""
         used = organisations.list.unique().explode().drop_nulls().alias("spelling").value_counts(name="documents")
         names = [parsed(spelling) for spelling in used["spelling"]]

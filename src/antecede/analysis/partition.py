@@ -1,6 +1,6 @@
 """Splitting points into clusters, with NumPy and SciPy alone."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from scipy import sparse
 
 from antecede.search.vectors import Floats, unit
 
-Labels: TypeAlias = NDArray[np.intp]
+type Labels = NDArray[np.intp]
 
 NEIGHBOURS = 15
 RESTARTS = 8

@@ -36,18 +36,18 @@ class Population:
     def __len__(self) -> int:
         return len(self.documents)
 
-    def take(self, rows: slice | pl.Series | np.ndarray) -> "Population":
+    def take(self, rows: slice | pl.Series | np.ndarray) -> Population:
         """The documents at these places, in that order."""
         places = rows.to_numpy() if isinstance(rows, pl.Series) else rows
         return Population(self.snapshot, self.documents[places], None if self.held is None else self.held[places])
 
-    def filter(self, condition: pl.Expr) -> "Population":
+    def filter(self, condition: pl.Expr) -> Population:
         return self.take(self.documents.select(pl.arg_where(condition)).to_series())
 
-    def with_columns(self, *columns: pl.Expr | pl.Series, **named: pl.Expr | pl.Series) -> "Population":
+    def with_columns(self, *columns: pl.Expr | pl.Series, **named: pl.Expr | pl.Series) -> Population:
         return replace(self, documents=self.documents.with_columns(*columns, **named))
 
-    def holding(self, vectors: Floats) -> "Population":
+    def holding(self, vectors: Floats) -> Population:
         return replace(self, held=vectors)
 
     def blocks(self, size: int = BLOCK_ROWS) -> Iterator[tuple[slice, Floats]]:

@@ -37,7 +37,7 @@ class Sankey:
     height: float
 
     @classmethod
-    def of(cls, flows: Sequence[Flow]) -> "Sankey":
+    def of(cls, flows: Sequence[Flow]) -> Sankey:
         """Sources go by size, and each target lies level with its sources, so that few bands cross."""
         scale = BANDS_HEIGHT * min(1, len(flows) / 4) / sum(weight for *_, weight in flows)
         given: Counter[str] = Counter()

@@ -27,7 +27,7 @@ class Wording:
     """Three rows: a document's place, a term, and the term that follows it."""
 
     @classmethod
-    def of(cls, population: Population, progress: Progress) -> "Wording":
+    def of(cls, population: Population, progress: Progress) -> Wording:
         """Documents need a `language` column. One that is not English has no terms, as all of them would seem new."""
         vocabulary = pl.DataFrame(schema={"term": pl.String, "column": pl.UInt32})
         counts, bigrams, done = [], [], 0

@@ -55,7 +55,7 @@ Try next:
     )
 
 
-def _holds_demo(corpus: "Corpus") -> bool:
+def _holds_demo(corpus: Corpus) -> bool:
     try:
         corpus.show(APPLICATION)
     except UnknownIdError:

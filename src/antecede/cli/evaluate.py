@@ -58,7 +58,7 @@ def evaluate(
     emit([results], format, output, _view)
 
 
-def _view(results: "pl.DataFrame") -> None:
+def _view(results: pl.DataFrame) -> None:
     from antecede.evaluation.layouts import LAYOUTS, SEEN
 
     layout = LAYOUTS[results["protocol"][0]]

@@ -81,7 +81,7 @@ def flows(
         note(f"Date: {result.about['date_field']}.")
 
 
-def _overview(result: "Flows") -> None:
+def _overview(result: Flows) -> None:
     table = result.flows
     if result.about["by"] != "kind":
         table = table.filter(table["source"] != table["target"])

@@ -72,7 +72,7 @@ def map_(
 
 
 def present(
-    result: "Report", table: str | None, format: Format, output: Path | None, overview: Callable[[], None]
+    result: Report, table: str | None, format: Format, output: Path | None, overview: Callable[[], None]
 ) -> None:
     if output:
         result.save(output, table)
@@ -83,7 +83,7 @@ def present(
         note("-o FILE.html writes the report.")
 
 
-def draw(frame: "pl.DataFrame") -> None:
+def draw(frame: pl.DataFrame) -> None:
     from rich.table import Table
 
     table = Table(box=None, header_style="underline", pad_edge=False)
@@ -102,7 +102,7 @@ def _cell(name: str, value: object) -> object:
     return "; ".join(value) if isinstance(value, list) else value
 
 
-def _overview(result: "Map") -> None:
+def _overview(result: Map) -> None:
     years = result.years
     change = ("earlier_share", "recent_share", "trend") if years and years.recent else ()
     draw(result.clusters.select("cluster", "cluster_name", "families", *change))

@@ -83,7 +83,7 @@ def novelty(
     note(f"{len(table):,} documents. Date: {about['date_field']}, from {about['first_year']} to {about['last_year']}.")
 
 
-def _highest(table: "pl.DataFrame") -> None:
+def _highest(table: pl.DataFrame) -> None:
     shown = {name: style for name, style in _SHOWN.items() if name in table.columns}
     order = [name for name in ("similarity_ratio", "nearest_distance", "new_pairs") if name in shown]
     view = Table(box=None, header_style="underline", pad_edge=False)

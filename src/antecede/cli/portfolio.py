@@ -62,7 +62,7 @@ def portfolio(
         note(f"Counted as other owners: {'; '.join(result.namesakes[:6])}{'; and more' * (len(result.namesakes) > 6)}")
 
 
-def _overview(result: "Portfolio") -> None:
+def _overview(result: Portfolio) -> None:
     show(text(result.owner, "bold"))
     present_in = result.clusters.filter(result.clusters["position"] != "absent")
     draw(present_in.select("cluster_name", "families", "share", "rank", "competitor_families", "position", "trend"))

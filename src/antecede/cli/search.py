@@ -77,7 +77,7 @@ def search(
         note("No document matches the query and its filters.", "")
 
 
-def present(report: "Report", format: Format = Format.table, output: Path | None = None) -> None:
+def present(report: Report, format: Format = Format.table, output: Path | None = None) -> None:
     from antecede.cli import views
 
     if report.cutoff:

@@ -95,7 +95,7 @@ def _ids(typed: list[str] | None, file: Path | None) -> list[str] | None:
     return [*(typed or ()), *listed[1 if listed and not re.search(r"\d", listed[0]) else 0 :]]  # less a header
 
 
-def _report(outcome: "Outcome") -> list[str]:
+def _report(outcome: Outcome) -> list[str]:
     """Print what was done, and return what went wrong."""
     done = outcome.summary
     if not outcome.error or done.added or done.updated:
@@ -112,7 +112,7 @@ def _report(outcome: "Outcome") -> list[str]:
     return [f"{outcome.name}: {cause}" for cause in causes if cause]
 
 
-def _print_subscriptions(rows: "pl.DataFrame") -> None:
+def _print_subscriptions(rows: pl.DataFrame) -> None:
     for row in rows.iter_rows(named=True):
         details = [
             row["since"] and f"since {row['since']}",

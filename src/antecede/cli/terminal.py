@@ -45,10 +45,10 @@ def show(*parts: RenderableType) -> None:
 
 
 def emit(
-    frames: Iterable["pl.DataFrame"],
+    frames: Iterable[pl.DataFrame],
     format: Format,
     output: Path | None,
-    table: Callable[["pl.DataFrame"], None] | None,
+    table: Callable[[pl.DataFrame], None] | None,
     about: Mapping[str, Any] | None = None,
 ) -> int:
     """Write, print or draw a result, and return its number of rows. A file keeps `about`, the record of its making.
@@ -72,7 +72,7 @@ def emit(
     return rows
 
 
-def _preview(frames: Iterable["pl.DataFrame"]) -> int:
+def _preview(frames: Iterable[pl.DataFrame]) -> int:
     from rich.table import Table
 
     frames = iter(frames)
@@ -142,7 +142,7 @@ def watching(output: Path | None = None, report: bool = False) -> Iterator[Progr
 
 
 @contextmanager
-def opened(location: str, output: Path | None = None, create: bool = False, report: bool = False) -> Iterator["Corpus"]:
+def opened(location: str, output: Path | None = None, create: bool = False, report: bool = False) -> Iterator[Corpus]:
     from antecede import Corpus
 
     with watching(output, report) as progress:

@@ -76,7 +76,7 @@ def train(
         echo(printable(line))
 
 
-def _ranker(result: "Training") -> list[str]:
+def _ranker(result: Training) -> list[str]:
     if result.cut_short:
         note("note: time ran out before all examples were gathered; --minutes allows more", "yellow")
     adopted = "Search now uses the trained ranker" + ", with a learned metric" * result.with_metric
@@ -87,14 +87,14 @@ def _ranker(result: "Training") -> list[str]:
     ]
 
 
-def _topics(result: "TopicTraining") -> list[str]:
+def _topics(result: TopicTraining) -> list[str]:
     if result.outdated_metric:
         note("note: the corpus's metric was learned on other topics; train it again", "yellow")
     listed = [f"{number:>4}  {', '.join(words)}" for number, words in enumerate(result.words, 1)]
     return [*listed, f"Stored {len(listed)} topics from {result.abstracts:,} abstracts."]
 
 
-def _metric(result: "MetricTraining") -> list[str]:
+def _metric(result: MetricTraining) -> list[str]:
     name, better = "oasis" if result.on == "topics" else "oasis-vectors", result.accuracy > result.identity_accuracy
     return [
         *(_topics(result.topics)[-1:] if result.topics else ()),

@@ -55,7 +55,7 @@ def twins(
     )
 
 
-def _table(pairs: "pl.DataFrame") -> None:
+def _table(pairs: pl.DataFrame) -> None:
     from rich.console import Group
     from rich.table import Table
 

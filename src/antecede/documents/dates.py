@@ -24,7 +24,7 @@ class PartialDate:
         date(self.year, self.month or 1, self.day or 1)
 
     @classmethod
-    def parse(cls, value: "str | int | date | PartialDate") -> "PartialDate":
+    def parse(cls, value: str | int | date | PartialDate) -> PartialDate:
         """Read `2019`, `2019-05`, `2019-05-04` or `20190504`. Offices write an unknown month or day as 00."""
         if isinstance(value, PartialDate):
             return value

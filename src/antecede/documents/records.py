@@ -100,7 +100,7 @@ class Batch:
     rejections: Sequence[Rejection] = ()
 
     @classmethod
-    def of(cls, documents: Iterable[Document]) -> "Batch":
+    def of(cls, documents: Iterable[Document]) -> Batch:
         documents = list(documents)
         frame = pl.DataFrame([_row(document) for document in documents], DOCUMENT_SCHEMA)
         names = dict.fromkeys(name for document in documents for name in document.extra)

@@ -60,10 +60,10 @@ class BuiltModel:
     def tokenizer(self) -> Path:
         return self.part("tokenizer.json", self._make_tokenizer)
 
-    def graph(self, arithmetic: "Arithmetic") -> Path:
+    def graph(self, arithmetic: Arithmetic) -> Path:
         return self.part(f"{arithmetic}.onnx", lambda: self.make_graph(arithmetic))
 
-    def make_graph(self, arithmetic: "Arithmetic") -> bytes:
+    def make_graph(self, arithmetic: Arithmetic) -> bytes:
         from antecede.encoder.architectures import write_graph
 
         return bytes(write_graph(self.card, arithmetic).SerializeToString())

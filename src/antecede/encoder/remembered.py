@@ -72,7 +72,7 @@ def forget(ids: Sequence[str]) -> None:
         with _transaction() as database:
             database.executemany("DELETE FROM vectors WHERE document = ?", documents)
             database.executemany(f"INSERT OR REPLACE INTO removed VALUES (?, {time.time()})", documents)
-    except (OSError, sqlite3.Error):
+    except OSError, sqlite3.Error:
         try:
             if cache_file().exists():
                 cache_file().unlink()

@@ -42,7 +42,7 @@ class Model:
     precision: Precision
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "Model":
+    def of(cls, settings: Mapping[str, Any]) -> Model:
         """The model that a corpus's settings name."""
         return cls(**settings["model"])
 
@@ -51,12 +51,12 @@ class Model:
         """For what others read: a folder's name without its path."""
         return Path(self.name).name if Path(self.name).is_absolute() else self.name
 
-    def encodes_like(self, other: "Model") -> bool:
+    def encodes_like(self, other: Model) -> bool:
         """A model's folder can be moved, so its name does not count."""
         return (self.revision, self.precision) == (other.revision, other.precision)
 
     @classmethod
-    def find(cls, name: str | None = None, precision: str | None = None) -> "Model":
+    def find(cls, name: str | None = None, precision: str | None = None) -> Model:
         """Resolve a hub name or folder. The default model needs no download until it is run."""
         if precision not in (None, "int8", "fp32"):
             raise InputError(f"precision must be int8 or fp32, not {precision!r}")

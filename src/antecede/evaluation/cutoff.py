@@ -28,7 +28,7 @@ class Task:
     """`query` (a row of `queries`), `id`, and `uncited`: nobody had cited it before the cut."""
 
     @classmethod
-    def of(cls, history: History, until: date = date.max, limit: int = MAX_QUERIES) -> "Task":
+    def of(cls, history: History, until: date = date.max, limit: int = MAX_QUERIES) -> Task:
         cut = history.cut(until)
         queries = history.queries(cut, until, limit)
         if not len(queries):

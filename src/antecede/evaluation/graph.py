@@ -31,7 +31,7 @@ class CitationGraph:
     """`source`, `target`, `grade` and `category`, one row a pair. A link inside a family has the top grade."""
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "CitationGraph":
+    def of(cls, snapshot: Snapshot) -> CitationGraph:
         stored = map(_described, snapshot.scan(_READ))
         documents = _with_families(pl.concat([_described(schema.DOCUMENTS.to_frame()), *stored]))
         columns = ["source", "target", "category"]
@@ -39,7 +39,7 @@ class CitationGraph:
         links = pl.concat([schema.CITATIONS.to_frame().select(columns), *inside])
         return cls(documents, _graded(links, documents))
 
-    def without(self, ids: pl.Series | Sequence[str]) -> "CitationGraph":
+    def without(self, ids: pl.Series | Sequence[str]) -> CitationGraph:
         """Drop these documents, their families, whatever repeats an abstract of theirs, and all links of those."""
         named = pl.col("id").is_in(pl.Series(ids, dtype=pl.String).implode())
         repeats = named | _shares("abstract", _shares("family", named))

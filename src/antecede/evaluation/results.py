@@ -27,7 +27,7 @@ class Method:
     """`query`, `id`, `related` and `score`, if pairs were scored."""
 
     @classmethod
-    def of(cls, name: str, run: pl.DataFrame, judged: pl.DataFrame, figures: Sequence[str]) -> "Method":
+    def of(cls, name: str, run: pl.DataFrame, judged: pl.DataFrame, figures: Sequence[str]) -> Method:
         """A method with no answer to any query has unknown figures, which are not zero."""
         found = metrics.figures(run, judged, figures)
         return cls(name, found if len(run) else found.with_columns(pl.exclude("query") * None), run)

@@ -32,7 +32,7 @@ class Summary:
     encoded_passages: int = 0
     rejections: list[Rejection] = field(default_factory=list)
 
-    def __iadd__(self, other: "Summary") -> "Summary":
+    def __iadd__(self, other: Summary) -> Summary:
         for part in fields(self):
             setattr(self, part.name, getattr(self, part.name) + getattr(other, part.name))
         return self

@@ -73,7 +73,7 @@ class Examples:
     settings: MetricSettings
 
     @classmethod
-    def of(cls, graph: CitationGraph, space: Space, settings: MetricSettings) -> "Examples":
+    def of(cls, graph: CitationGraph, space: Space, settings: MetricSettings) -> Examples:
         require("topics", "training a metric", "sklearn", "numba")
         random = np.random.default_rng(settings.seed)
         pool = graph.documents.filter("has_text")["id"]
@@ -95,7 +95,7 @@ class Examples:
     def metric(self, graph: CitationGraph, basis: str, progress: Progress) -> Metric:
         return Metric(self.fit(graph, progress).weights_, self.centre, basis, self.settings.psd)
 
-    def fit(self, graph: CitationGraph, progress: Progress) -> "Oasis":
+    def fit(self, graph: CitationGraph, progress: Progress) -> Oasis:
         """Learn from the documents that are in `graph`, and from no others."""
         from antecede.learning.oasis import Oasis
 

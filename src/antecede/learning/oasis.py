@@ -18,7 +18,7 @@ FLOATS = (np.float64, np.float32)
 _THREADS = ThreadpoolController()  # finding the libraries takes longer than a small fit
 
 
-def _has_map(oasis: "Oasis") -> bool:
+def _has_map(oasis: Oasis) -> bool:
     if not oasis.psd:
         raise AttributeError("only a positive semidefinite W has a linear map and a distance: set psd=True")
     return True

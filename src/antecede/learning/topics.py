@@ -33,7 +33,7 @@ class Abstracts:
     counts: Rows
 
     @classmethod
-    def read(cls, snapshot: Snapshot, ids: pl.Series, seed: int) -> "Abstracts":
+    def read(cls, snapshot: Snapshot, ids: pl.Series, seed: int) -> Abstracts:
         """The distinct English abstracts of `ids`, with their titles; a sample, if they are many."""
         texts = pl.Series(dtype=pl.String)
         for part in stored_prose(snapshot, ids.gather(np.random.default_rng(seed).permutation(len(ids)))):

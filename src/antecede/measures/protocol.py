@@ -1,14 +1,14 @@
 """The one interface of all measures."""
 
 from collections.abc import Sequence
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float32]
-Items: TypeAlias = pl.Series | pl.DataFrame
+type Floats = NDArray[np.float32]
+type Items = pl.Series | pl.DataFrame
 """Stored ids, or a frame of `title` and `abstract` for texts that are not stored."""
 
 

@@ -1,13 +1,13 @@
 """Documents as the rows of a matrix. An unknown document is a row of NaN or, if sparse, an empty one."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-Rows: TypeAlias = Any
+type Rows = Any
 """A float32 array, or a SciPy CSR array."""
 
 # A feature's column is its hash, so rows that were made apart can be compared with no vocabulary.

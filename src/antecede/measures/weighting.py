@@ -25,7 +25,7 @@ class Usage:
     total: int
 
     @classmethod
-    def of(cls, documents: Iterable[pl.DataFrame], by_owner: bool) -> "Usage":
+    def of(cls, documents: Iterable[pl.DataFrame], by_owner: bool) -> Usage:
         """A document with no known owner counts as an owner of its own."""
         owners = pl.col("owner_words").str.split("|").list.filter(pl.element().str.strip_chars() != "")
         alone = pl.concat_list("|" + pl.col("id"))

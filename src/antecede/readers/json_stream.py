@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple, TextIO
 
+from antecede.readers.shallow_json import DECODER
 from antecede.readers.tables import table
 from antecede.readers.text import REMARKS
 
@@ -14,7 +15,6 @@ _BLOCK = 2**20
 _GAP = re.compile(r"[\s,\ufeff]*")
 _COLON = re.compile(r"[\s:]*")
 # Python and pandas write NaN for a missing value.
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 _DEEPEST_PAGE = 3
 
 
@@ -66,8 +66,8 @@ class JsonStream:
         if len(self._text) - self._at < _BLOCK // 4:
             self._fill()
         try:
-            value, self._at = _DECODER.raw_decode(self._text, self._at)
-        except (ValueError, RecursionError):
+            value, self._at = DECODER.raw_decode(self._text, self._at)
+        except ValueError, RecursionError:
             return None
         return value
 
@@ -88,19 +88,19 @@ class JsonStream:
         at, text = self._at + 1, self._text
         try:
             while len(path) < _DEEPEST_PAGE:
-                key, at = _DECODER.raw_decode(text, _past(_GAP, text, at))
+                key, at = DECODER.raw_decode(text, _past(_GAP, text, at))
                 at = _past(_COLON, text, at)
                 if not isinstance(key, str) or key in ("id", "lens_id"):
                     break
                 if key not in self._bags or not text.startswith(("[", "{"), at):
-                    at = _DECODER.raw_decode(text, at)[1]
+                    at = DECODER.raw_decode(text, at)[1]
                     continue
                 path.append(key)
                 if text[at] == "[":
                     self._at = at
                     return path
                 at += 1
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             pass
         return None
 
@@ -125,7 +125,7 @@ class JsonStream:
     def _value(self) -> Any:
         while True:
             try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
+                value, end = DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 if not error.msg.startswith("Unterminated") and len(self._text) - error.pos > 16:
                     raise Broken(f"broken JSON ({error.msg})") from None

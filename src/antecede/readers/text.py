@@ -26,7 +26,7 @@ class TextFile:
     encoding: str
 
     @classmethod
-    def at(cls, path: Path, name: str) -> "TextFile":
+    def at(cls, path: Path, name: str) -> TextFile:
         found = charset_normalizer.from_bytes(_sample(path), cp_isolation=_ENCODINGS, preemptive_behaviour=False)
         plausible = [encoding for match in found for encoding in match.could_be_from_charset]
         if not plausible:

@@ -33,7 +33,7 @@ class Query:
         own = self.passages if len(self.passages) == 1 else map(_with_few_repeats, self.passages)
         return [f"{words} {self.added_words}" for words in own]
 
-    def without_vectors(self) -> "Query":
+    def without_vectors(self) -> Query:
         return replace(self, vectors=None)
 
 

@@ -41,11 +41,11 @@ class Ranker:
     weights: Weights
     metric: LinearMap | None = None
     trained_before: date | None = None
-    earlier: "Ranker | None" = None
+    earlier: Ranker | None = None
     """The same recipe before the later documents were added to its training, so that they can judge it."""
 
     @classmethod
-    def read(cls, stored: bytes) -> "Ranker":
+    def read(cls, stored: bytes) -> Ranker:
         try:
             content = json.loads(stored)
             if (stamp := content["antecede_format"]) <= FORMAT:
@@ -80,7 +80,7 @@ class Ranker:
         }
 
     @classmethod
-    def _of(cls, content: dict[str, Any]) -> "Ranker":
+    def _of(cls, content: dict[str, Any]) -> Ranker:
         rows = [np.frombuffer(base64.b64decode(row), "<f2") for row in content["metric"] or ()]
         return cls(
             content["weights"],

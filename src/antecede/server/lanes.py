@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from antecede.corpus import Corpus
 from antecede.search.jobs import Report
@@ -16,7 +16,6 @@ from antecede.search.query import check_text
 from antecede.server import limits, notes
 from antecede.server.refusals import RefusalError
 
-Result = TypeVar("Result")
 Noted = tuple[Report, list[str]]
 
 SEARCHES_AT_ONCE = 16
@@ -36,7 +35,7 @@ class Lane:
     def waiting(self) -> int:
         return self._held.total()
 
-    async def run(self, user: str, work: Callable[[], Result]) -> Result:
+    async def run[Result](self, user: str, work: Callable[[], Result]) -> Result:
         arrived = time.monotonic()
 
         def unless_stale() -> Result:

@@ -47,7 +47,7 @@ class FolderTokens:
 class ClusterTokens:
     """Records that are read by id are always current, with no refresh."""
 
-    def __init__(self, store: "ClusterStore") -> None:
+    def __init__(self, store: ClusterStore) -> None:
         self._store, self._call, self._index = store, store.client.call, store.address.index("tokens")
 
     def add(self, row: Row) -> None:

@@ -115,7 +115,7 @@ class Connection:
             raise self.error(reply)
         try:
             return json.loads(reply.body)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise ServiceError(f"{self.title} did not answer in JSON; check {self.address_variable}") from None
 
     def send(self, method: str, url: str, **request: Any) -> Reply:

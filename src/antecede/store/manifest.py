@@ -44,7 +44,7 @@ class Manifest:
         return passages_beside(self.vectors)
 
     @classmethod
-    def of(cls, stamped: Mapping[str, Any], corpus: object) -> "Manifest":
+    def of(cls, stamped: Mapping[str, Any], corpus: object) -> Manifest:
         content = dict(stamped)
         if (stamp := content.pop("antecede_format")) > FORMAT:
             raise CorpusError(f"{corpus} has format {stamp}, but this Antecede knows up to {FORMAT}: upgrade it")
@@ -58,7 +58,7 @@ class Manifest:
     def stamped(self) -> dict[str, Any]:
         return {"antecede_format": FORMAT, **asdict(self)}
 
-    def switched(self) -> "Manifest":
+    def switched(self) -> Manifest:
         return replace(
             self,
             version=f"{self.version}-staged",

@@ -63,7 +63,7 @@ class Snapshot(Protocol):
     def counts(self) -> Counts: ...
 
     @property
-    def staged(self) -> "Snapshot | None":
+    def staged(self) -> Snapshot | None:
         """The same documents with the staged settings and vectors, while there are any."""
 
     @property
@@ -71,7 +71,7 @@ class Snapshot(Protocol):
 
     def blob(self, name: str) -> bytes | None: ...
 
-    def scratch(self) -> AbstractContextManager["Store"]:
+    def scratch(self) -> AbstractContextManager[Store]:
         """An empty store of the same kind, which is deleted when the block ends."""
 
     def get(

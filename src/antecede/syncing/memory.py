@@ -49,7 +49,7 @@ class Subscription:
         asked = (self.folder, self.selection.query, " or ".join(self.selection.classes), self.selection.filter)
         return "; ".join(filter(None, asked))
 
-    def is_same(self, other: "Subscription") -> bool:
+    def is_same(self, other: Subscription) -> bool:
         return all(getattr(self, part) == getattr(other, part) for part in ("source", "selection", "ids", "folder"))
 
 

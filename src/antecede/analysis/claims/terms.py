@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain, pairwise
-from typing import TypeAlias
 
 import numpy as np
 import Stemmer
@@ -21,7 +20,7 @@ from antecede.search.words import Rarity
 
 Needs = Mapping[str, float]
 """An element's stems, with weights that sum to 1. Those of alternatives are one need, as "glucos|lactos"."""
-Shares: TypeAlias = sparse.csc_array
+type Shares = sparse.csc_array
 """A row for each element and a column for each passage."""
 
 # In "a fan inside the housing" the fan is what the element adds: an earlier one brought in the housing.

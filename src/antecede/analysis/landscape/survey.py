@@ -40,7 +40,7 @@ class Survey:
     """None where no document has a date."""
 
     @classmethod
-    def of(cls, people: Population, owners: Owners, count: int | None, seed: int, progress: Progress) -> "Survey":
+    def of(cls, people: Population, owners: Owners, count: int | None, seed: int, progress: Progress) -> Survey:
         """`people` has `COLUMNS`."""
         progress("Clustering", 0, None)
         clusters = find_clusters(people.snapshot, people.documents, count, seed)

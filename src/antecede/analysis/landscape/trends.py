@@ -37,7 +37,7 @@ class Years:
     """The two periods that a trend compares. Both are empty if there are not two complete years with families."""
 
     @classmethod
-    def of(cls, families: pl.DataFrame, published: pl.Series) -> "Years | None":
+    def of(cls, families: pl.DataFrame, published: pl.Series) -> Years | None:
         """From each family's `year` and `first_filed`, and the publication dates of their documents."""
         dated = families.drop_nulls("year")
         if dated.is_empty():

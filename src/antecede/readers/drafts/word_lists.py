@@ -3,12 +3,11 @@
 import re
 from collections import defaultdict
 from itertools import islice
-from typing import TypeAlias
 
 from lxml import etree
 
-Element: TypeAlias = etree._Element
-Indexed: TypeAlias = dict[str | None, Element]
+type Element = etree._Element
+type Indexed = dict[str | None, Element]
 
 _LEVELS = 9
 _DEEPEST_STYLE = 20

@@ -109,7 +109,7 @@ def attempt(text: str, day_first: bool) -> PartialDate | str | None:
     try:
         year, month, day = _parts(text, day_first)
         when = PartialDate(year, month or None, day or None)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         when = None
     return when if when and when.year in _YEARS else "is not a date: write YYYY-MM-DD, YYYY-MM or YYYY"
 

@@ -83,7 +83,7 @@ def _with_paper_ids(ids: pl.Series, frame: pl.DataFrame, layout: Layout) -> tupl
     cells = zip(*(as_ids(frame[header]) for header in layout.paper_ids.values()), strict=True)
     firsts, others = [], []
     for given, row in zip(ids, cells, strict=True):
-        known = [name for name in map(paper_id, layout.paper_ids, row) if name]
+        known = [name for name in map(paper_id, layout.paper_ids, row, strict=False) if name]
         first = known[0] if known and (is_borrowed or not given) else given
         key, _, office = identify(first or "")
         firsts.append(first)

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from antecede.documents import Rejection
 from antecede.errors import InputError
+from antecede.readers.shallow_json import DECODER
 from antecede.readers.tables import table
 from antecede.readers.tables.cells import tidied
 from antecede.readers.tables.table import Chunk
@@ -24,7 +25,6 @@ _MOST_FIELDS = 200
 _BLOCK = 2**20
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
 # Python and pandas write NaN for a missing value.
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 
 
 def json_layout(start: str) -> Layout | None:
@@ -73,7 +73,7 @@ class JsonTable:
             if not (text := line.strip().removesuffix(",")) or text.startswith(REMARKS):
                 continue
             try:
-                record = self._checked(_DECODER.decode(text), number)
+                record = self._checked(DECODER.decode(text), number)
             except (ValueError, RecursionError) as error:
                 record = Rejection(self.name, f"line {number}", _fault(error))
             yield number, len(line), record
@@ -90,7 +90,7 @@ class JsonTable:
                     in_array, position = not in_array, position + 1
                     continue
                 try:
-                    value, end = _DECODER.raw_decode(text, position)
+                    value, end = DECODER.raw_decode(text, position)
                 except (ValueError, RecursionError) as error:
                     # The record may only be unfinished: double what is held of it and try again.
                     text, position, place = text[position:], 0, f"record {number + 1}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import polars as pl
 
@@ -13,8 +13,6 @@ DOCUMENT_ROWS = 50_000
 CITATION_ROWS = 500_000
 BATCH_BYTES = 64_000_000
 RECORD_LIMIT = 64_000_000
-
-Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ class Table(Protocol):
         ...
 
 
-def batched(
+def batched[Record](
     records: Iterable[tuple[int, int, Record | Rejection]], rows: int
 ) -> Iterator[tuple[pl.Series, list[Record], list[Rejection]]]:
     """Group records, given with their number and size, into as many as a chunk holds."""

@@ -20,7 +20,7 @@ from antecede.readers.tables.table import Chunk
 from antecede.readers.tables.workbook_size import check_size
 
 
-def sheets(path: Path, name: str, own_headers: Collection[str]) -> Iterator["SheetTable"]:
+def sheets(path: Path, name: str, own_headers: Collection[str]) -> Iterator[SheetTable]:
     """Those that hold anything. With several, each is named `file [sheet]`."""
     found = False
     try:

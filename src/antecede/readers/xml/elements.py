@@ -1,7 +1,6 @@
 """Text and dates out of parsed elements."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 from lxml import etree
@@ -9,7 +8,7 @@ from lxml import etree
 from antecede.documents import PartialDate
 from antecede.errors import InputError
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 
 _PARAGRAPHS = ("p", "heading", "paragraph", "invention-title")
 _MAY_FOLLOW_TEXT = ("claim-text", "ul", "ol", "dl", "tables")

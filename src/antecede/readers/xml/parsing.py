@@ -40,7 +40,7 @@ def escaped(markup: bytes) -> bytes:
     return _BARE_SIGN.sub(lambda sign: b"&#%d;" % sign[0][0], markup)
 
 
-def _parser() -> "etree.XMLParser":
+def _parser() -> etree.XMLParser:
     if not hasattr(_local, "parser"):
         _local.parser = etree.XMLParser(
             encoding="utf-8",

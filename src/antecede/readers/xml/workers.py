@@ -14,12 +14,8 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from queue import SimpleQueue
-from typing import TypeVar
 
 from antecede.errors import AntecedeError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _SETTINGS = {
     "POLARS_MAX_THREADS": "1",
@@ -30,9 +26,9 @@ _SETTINGS = {
 }
 
 
-def in_processes(
+def in_processes[Task, Result](
     function: Callable[[Task], Result], tasks: Iterable[Task], count: int
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Results in the order of the tasks, with only a few made ahead of the caller."""
     if count < 2:
         yield from map(function, tasks)
@@ -70,7 +66,7 @@ def in_processes(
             yield waiting.popleft().result()
 
 
-def _start() -> "subprocess.Popen[bytes]":
+def _start() -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
         stdin=subprocess.PIPE,
@@ -81,7 +77,7 @@ def _start() -> "subprocess.Popen[bytes]":
     )
 
 
-def _stop(workers: "list[subprocess.Popen[bytes]]", threads: ThreadPoolExecutor) -> None:
+def _stop(workers: list[subprocess.Popen[bytes]], threads: ThreadPoolExecutor) -> None:
     for worker in workers:
         worker.kill()
     threads.shutdown(cancel_futures=True)

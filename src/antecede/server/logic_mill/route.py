@@ -89,7 +89,7 @@ def _asked(request: Request, body: bytes) -> tuple[str, dict[str, Any], str | No
         if isinstance(source, str) and isinstance(variables, dict) and isinstance(operation, str | None):
             # A lone surrogate would be echoed in an id, and cannot be sent.
             return valid_text(source), json.loads(valid_text(json.dumps(variables, ensure_ascii=False))), operation
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         pass
     raise RefusalError(400, "send a JSON object with a `query`, and perhaps `variables`")
 

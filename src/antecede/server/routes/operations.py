@@ -28,7 +28,7 @@ async def ready(request: Request) -> dict[str, str]:
     """The corpus can be read too."""
     try:
         await asyncio.to_thread(request.app.state.service.shelf.public.info)
-    except (AntecedeError, OSError):
+    except AntecedeError, OSError:
         raise RefusalError(503, "the corpus cannot be read", 10) from None
     return {"status": "ready"}
 

@@ -54,7 +54,7 @@ def earlier_readers_finish(corpus: Path) -> bool:
         try:
             with FileLock(lease, timeout=max(0, deadline - time.monotonic())):
                 pass
-        except (Timeout, PermissionError):
+        except Timeout, PermissionError:
             return False
         _discard(lease)
     return True

@@ -6,6 +6,7 @@ process that searches only a few times.
 
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,44 +16,42 @@ from antecede.store.lance import tables
 from antecede.store.protocol import Values
 
 ROW = "_rowid"
-# About 40 bytes each.
-MAX_ROWS = 30_000_000
-# Loading costs about as much as this many lookups, and so at worst it doubles their time.
-LOOKUPS_BEFORE_LOADING = 24
-ROWS_PER_READ = 262_144
+MIN_ROWS, MAX_ROWS = 20_000, 30_000_000  # about 40 bytes each
+LOOKUPS_BEFORE_LOADING = 12
+ROWS_PER_READ = 65_536
 
 
 class Resident:
+    """For one version of a table. `keys` are the columns that rows are found by."""
+
     def __init__(self, table: Any, keys: Sequence[str], others: Sequence[str]) -> None:
-        self.table, self._keys, self._columns = table, keys, [*keys, *others]
-        self._lookups, self._loading = 0, threading.Lock()
-        self._rows: _Rows | None = None
+        self._table, self._keys, self._columns = table, keys, [*keys, *others]
+        self._lookups, self._begun = 0, threading.Lock()
+        self.rows: Rows | None = None
 
     def among(self, by: str, values: Values, columns: Sequence[str]) -> pl.DataFrame | None:
         """None if the table must be asked."""
         if by not in self._keys or not set(columns) <= set(self._columns):
             return None
         self._lookups += 1
-        if self._rows is None and self._lookups > LOOKUPS_BEFORE_LOADING and self._loading.acquire(blocking=False):
-            self.load()  # other threads go on with the table meanwhile
-        return self._rows.among(by, values, columns) if self._rows else None
+        if self._lookups > LOOKUPS_BEFORE_LOADING and self._begun.acquire(blocking=False):
+            threading.Thread(target=self.load, daemon=True).start()
+        return self.rows.among(by, values, columns) if self.rows else None
 
     def load(self) -> None:
-        if self._rows is None and 0 < self.table.count_rows() <= MAX_ROWS:
-            self._rows = _Rows(self.table, self._keys, self._columns)
-
-    def ids_of(self) -> "_Rows | None":
-        return self._rows
+        with suppress(OSError, RuntimeError, ValueError):  # a writer may have cleared this version away since
+            if MIN_ROWS <= self._table.count_rows() <= MAX_ROWS:
+                self.rows = Rows(self._table, self._keys, self._columns)
 
 
-class _Rows:
+class Rows:
     """Each text is held once and known by its number, which also says where its rows are listed."""
 
     def __init__(self, table: Any, keys: Sequence[str], columns: Sequence[str]) -> None:
-        self._numbered = pl.Categorical(pl.Categories.random())
+        numbered = pl.Categorical(texts := pl.Categories.random())
         parts = tables.scan(table, columns, None, ROWS_PER_READ)
-        self._rows = pl.concat((rows.cast({pl.String: self._numbered}) for rows in parts), rechunk=True)
-        self._lists = {}
+        self._rows = pl.concat((rows.cast({pl.String: numbered}) for rows in parts), rechunk=True)
+        self._texts, self._lists = texts, {}
         for key in keys:
             numbers = self._rows[key].to_physical()
             sizes = np.bincount(numbers.drop_nulls().to_numpy(), minlength=1)
@@ -60,8 +59,17 @@ class _Rows:
 
     def among(self, by: str, values: Values, columns: Sequence[str]) -> pl.DataFrame:
         order, ends = self._lists[by]
-        numbers = np.unique(pl.Series(values, dtype=pl.String).drop_nulls().cast(self._numbered).to_physical())
-        numbers = numbers[numbers < len(ends) - 1]
+        # Not a cast, which would keep every unknown text that anybody asks for.
+        known = (self._texts[value] for value in set(pl.Series(values).drop_nulls()) if value in self._texts)
+        numbers = np.array([number for number in known if number < len(ends) - 1], np.int64)
         starts, sizes = ends[numbers], ends[numbers + 1] - ends[numbers]
         places = np.repeat(starts - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum())
-        return self._rows.select(columns)[np.sort(order[places])].cast({pl.Categorical: pl.String})
+        return self._at(np.sort(order[places]), columns)
+
+    def with_ids(self, found: pl.DataFrame) -> pl.DataFrame:
+        """A table is read in the order of its row ids."""
+        return found.drop(ROW).hstack(self._at(self._rows[ROW].search_sorted(found[ROW]).to_numpy(), ["id"]))
+
+    def _at(self, places: Any, columns: Sequence[str]) -> pl.DataFrame:
+        taken = (self._rows[name].gather(places) for name in columns)
+        return pl.DataFrame([column.cast(pl.String) if column.dtype == pl.Categorical else column for column in taken])

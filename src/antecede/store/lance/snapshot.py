@@ -12,9 +12,10 @@ from lancedb.query import MatchQuery
 
 from antecede.store import schema
 from antecede.store.lance import sql, tables
+from antecede.store.lance.resident import ROW, Resident
 from antecede.store.lance.store import LanceStore
 from antecede.store.lance.vector_table import VectorTable
-from antecede.store.manifest import DOCUMENTS, Manifest
+from antecede.store.manifest import CITATIONS, DOCUMENTS, VECTORS, Manifest, kind_of
 from antecede.store.protocol import Store, Values
 from antecede.store.table_snapshot import NO_VECTORS, Only, Search, TableSnapshot, digests_in, is_empty
 from antecede.store.where import EVERYTHING, Where
@@ -24,16 +25,29 @@ BLOBS = "blobs"
 MAX_NAMED_MATCHES = 2_000
 # Past this share of the vectors, reading them all is quicker than looking each up.
 SCANNED_SHARE = 0.1
+# What a search looks up for each of its candidates.
+RESIDENT = {
+    DOCUMENTS: (["id"], [ROW, "family_id", "borrowed_from", "dated", "public_from", "public_by", "first_filed"]),
+    CITATIONS: (["source", "target"], ["source_dated", "cited", "cited_number", "category"]),
+    VECTORS: (["id"], [ROW]),
+}
 
 
 class LanceSnapshot(TableSnapshot):
-    def __init__(self, folder: Path, database: Any, manifest: Manifest) -> None:
+    def __init__(self, folder: Path, database: Any, manifest: Manifest, earlier: LanceSnapshot | None = None) -> None:
         super().__init__(manifest)
         self._folder, self._database = folder, database
         self._tables = {name: database.open_table(name, version=at) for name, at in manifest.tables.items()}
         self._documents = self._tables[DOCUMENTS]
         self._vectors = self._tables.get(manifest.vectors)
         self._searched: dict[str, VectorTable] = {}
+        self._residents: dict[str, Resident] = {}
+        self._stamps: dict[str, object] = {}
+        for name in (name for name in self._tables if kind_of(name) in RESIDENT):
+            # With the time, since a corpus that is made again in the same folder has the same versions.
+            self._stamps[name] = manifest.tables[name], (folder / f"{name}.lance" / "_versions").stat().st_mtime_ns
+            kept = earlier and earlier._stamps.get(name) == self._stamps[name] and earlier._residents[name]
+            self._residents[name] = kept or Resident(self._tables[name], *RESIDENT[kind_of(name)])
         documents = self._documents  # not `self`: a cycle would keep old snapshots' matrices alive
         self._ids_passing = lru_cache(8)(lambda condition: tables.select(documents, ["id"], condition)["id"])
 
@@ -55,6 +69,8 @@ class LanceSnapshot(TableSnapshot):
             holders = tables.select_among(self._tables[tables.OTHER_IDS], "other_id", values, ["id"])
             return self.get("id", holders["id"], columns, where)
         condition = sql.all_of([sql.fields(where), sql.phrases(where)])
+        if condition is None:
+            return self._among(DOCUMENTS, by, values, columns)
         return tables.select_among(self._documents, by, values, columns, condition)
 
     def scan(self, columns: Sequence[str], where: Where = EVERYTHING) -> Iterator[pl.DataFrame]:
@@ -71,7 +87,11 @@ class LanceSnapshot(TableSnapshot):
             return matrix.take(values)
         if len(values) > max(MAX_NAMED_MATCHES, self.counts.vectors * SCANNED_SHARE):
             return tables.sift(self._vectors, by, values, [by, "vector"])
-        return tables.select_among(self._vectors, by, values, [by, "vector"])
+        rows = self._residents[self.manifest.vectors].among(by, values, [by, ROW])
+        if rows is None or not len(rows):
+            return tables.select_among(self._vectors, by, values, [by, "vector"])
+        taken = self._tables[self.manifest.vectors].take_row_ids(rows[ROW].to_list()).select(["vector", ROW])
+        return rows.join(tables.frame(taken.to_arrow()), ROW, maintain_order="left").drop(ROW)
 
     def unencoded(self, share: tuple[float, float] = (0, 1)) -> pl.DataFrame:
         within = "digest BETWEEN {} AND {}".format(*digests_in(share))
@@ -81,23 +101,27 @@ class LanceSnapshot(TableSnapshot):
         return wanted.join(tables.select(self._vectors, ["id"], None if share == (0, 1) else within), "id", "anti")
 
     def match(self, texts: Sequence[str], where: Where, top: int) -> pl.DataFrame:
-        condition = self._condition(where)
+        condition, rows = self._condition(where), self._residents[DOCUMENTS].rows
 
         def search(text: str) -> pl.DataFrame:
-            query = self._documents.search(MatchQuery(text, "text")).select(["id", "_score"]).limit(top)
+            query = (
+                self._documents.search(MatchQuery(text, "text")).select([ROW if rows else "id", "_score"]).limit(top)
+            )
             found = (query.where(condition, prefilter=True) if condition else query).to_arrow()
-            return tables.frame(found).rename({"_score": "score"})
+            scored = tables.frame(found).rename({"_score": "score"})
+            return rows.with_ids(scored) if rows else scored
 
         return tables.each(texts, search)
 
-    def _at(self, manifest: Manifest) -> "LanceSnapshot":
+    def _at(self, manifest: Manifest) -> LanceSnapshot:
         return LanceSnapshot(self._folder, self._database, manifest)
 
     def _count(self, table: str, only: Only = None) -> int:
         return int(self._tables[table].count_rows(sql.ONLY[only]))
 
     def _among(self, table: str, by: str, values: Values, columns: Sequence[str]) -> pl.DataFrame:
-        return tables.select_among(self._tables[table], by, values, columns)
+        kept = self._residents[table].among(by, values, columns) if table in self._residents else None
+        return tables.select_among(self._tables[table], by, values, columns) if kept is None else kept
 
     def _scan(self, table: str, columns: Sequence[str], only: Only = None) -> Iterator[pl.DataFrame]:
         return tables.scan(self._tables[table], columns, sql.ONLY[only])

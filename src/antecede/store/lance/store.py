@@ -59,7 +59,7 @@ class LanceStore:
         with locks.reading(self._folder), explained(self._shown, "read"):
             current, snapshot = manifest_file.read(self._folder), self._latest
             if snapshot is None or snapshot.version != current.version:
-                snapshot = self._latest = LanceSnapshot(self._folder, self._database, current)
+                snapshot = self._latest = LanceSnapshot(self._folder, self._database, current, snapshot)
             yield snapshot
 
     @contextmanager
@@ -78,7 +78,7 @@ def explained(corpus: Path, action: str) -> Iterator[None]:
     """Turn the faults of the disk, and of LanceDB, which raises only built-in types, into one line."""
     try:
         yield
-    except (AntecedeError, BrokenPipeError):
+    except AntecedeError, BrokenPipeError:
         raise
     except (OSError, RuntimeError, ValueError) as error:
         if any(sign in str(error).lower() for sign in DISK_FULL):

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
 from antecede.store.lance import sql
 from antecede.store.protocol import Values
 from antecede.store.schema import RANKED
-
-Query = TypeVar("Query")
 
 OTHER_IDS = "other_ids"
 PARALLEL_QUERIES = 8
@@ -44,13 +42,15 @@ def sift(table: Any, by: str, values: pl.Series, columns: Sequence[str]) -> pl.D
     return pl.concat(parts)
 
 
-def scan(table: Any, columns: Sequence[str], condition: str | None = None, size: int | None = None) -> Iterator[pl.DataFrame]:
+def scan(
+    table: Any, columns: Sequence[str], condition: str | None = None, size: int | None = None
+) -> Iterator[pl.DataFrame]:
     for batch in _query(table, columns, condition).to_batches(size or ROWS_PER_SCAN):
         if batch.num_rows:
             yield frame(batch)
 
 
-def each(queries: Sequence[Query], search: Callable[[Query], pl.DataFrame]) -> pl.DataFrame:
+def each[Query](queries: Sequence[Query], search: Callable[[Query], pl.DataFrame]) -> pl.DataFrame:
     """The answers to several queries, numbered and best first."""
     with ThreadPoolExecutor(PARALLEL_QUERIES) as pool:
         results = pool.map(search, queries) if len(queries) > 1 else map(search, queries)

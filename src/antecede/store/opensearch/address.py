@@ -32,7 +32,7 @@ class Address:
         return f"{self.name}.{table}"
 
     @classmethod
-    def parse(cls, location: str) -> "Address":
+    def parse(cls, location: str) -> Address:
         if "@" in location:  # which is not quoted, since it holds a password
             raise CorpusError("a cluster's address takes no password: set OPENSEARCH_USERNAME and OPENSEARCH_PASSWORD")
         nodes, _, rest = location.partition("://")[2].partition("/")

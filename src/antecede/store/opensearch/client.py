@@ -129,6 +129,7 @@ class Client:
         if "too_many" in str(error).lower() or "too many" in str(error).lower():
             return InputError("the search has more words than the cluster allows; put more letters before any *")
         advice = "; check OPENSEARCH_USERNAME and OPENSEARCH_PASSWORD" if status in (401, 403) else ""
+        advice = "; if the corpus's model was switched meanwhile, run this again" if status == 404 else advice
         failure = CorpusError(f"the cluster at {self._nodes} refused ({status}): {reason(error)}{advice}")
         failure.__cause__ = RuntimeError(status)  # marks the message as one for the operator, and not for callers
         return failure

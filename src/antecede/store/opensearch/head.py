@@ -42,7 +42,7 @@ class Head:
     marked_at: float = 0
     """A write and its time, which say when the rows that it killed may be purged."""
 
-    def abandoning(self) -> "Head":
+    def abandoning(self) -> Head:
         return replace(self, writes=self.writes + 1, abandoned=(*self.abandoned, self.writes + 1))
 
     def index_settings(self, shards: int | None = None) -> Json:
@@ -80,7 +80,7 @@ class Lease:
         self._take()
 
     @contextmanager
-    def held(self) -> Iterator["Lease"]:
+    def held(self) -> Iterator[Lease]:
         ended = threading.Event()
         threading.Thread(target=self._keep, args=[ended], daemon=True).start()
         try:

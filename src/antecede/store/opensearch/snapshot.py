@@ -91,7 +91,7 @@ class ClusterSnapshot(TableSnapshot):
 
         return _numbered(search, texts)
 
-    def _at(self, manifest: Manifest) -> "ClusterSnapshot":
+    def _at(self, manifest: Manifest) -> ClusterSnapshot:
         return ClusterSnapshot(self._store, replace(self._head, manifest=manifest))
 
     def _count(self, table: str, only: Only = None) -> int:

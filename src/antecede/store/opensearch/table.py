@@ -6,7 +6,7 @@ the write in which it was `born`, and later that in which it `died`, and a reade
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -14,9 +14,6 @@ from antecede.store.opensearch import filters
 from antecede.store.opensearch.client import Client, Json
 from antecede.store.opensearch.rows import Fetch
 from antecede.store.protocol import Values
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 PARALLEL_REQUESTS = 8
 VALUES_PER_QUERY = 10_000
@@ -84,7 +81,9 @@ def in_parts(by: str, values: Values) -> list[Json]:
     return [filters.among(by, distinct[at : at + VALUES_PER_QUERY]) for at in range(0, len(distinct), VALUES_PER_QUERY)]
 
 
-def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], most: int = PARALLEL_REQUESTS) -> list[Result]:
+def in_parallel[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], most: int = PARALLEL_REQUESTS
+) -> list[Result]:
     if len(items) <= 1:
         return list(map(work, items))
     with ThreadPoolExecutor(most) as pool:

@@ -24,7 +24,7 @@ from antecede.store.table_writer import TableWriter
 BYTES_PER_BULK = 4_000_000
 BYTES_PER_PIECE_OF_BLOB = 1_000_000
 MOST_PARALLEL_BULKS = 32
-ROWS_PER_WRITE = 2**32
+ROWS_PER_WRITE, LAST_WRITE = 2**32, 2**31 - 1
 # A reader may go on this long with what was there when it began.
 KEEP_DEAD_SECONDS = 24 * 3600
 _PAIR = ["citing_key", "cited_key"]
@@ -120,11 +120,13 @@ class ClusterWriter(TableWriter):
     def _kill(self, name: str, query: Json, only: pl.DataFrame | None = None) -> None:
         """Each mark is conditional on the row as it was read, so that a late one cannot undo a newer one."""
         self._touch(name)
+        # Nor is a later write's mark touched, if this writer has been taken for dead and does not know it yet.
+        unmarked = filters.none_of(dead(LAST_WRITE, self._lease.head.abandoned))
         mark, conflicts = orjson.dumps({"doc": {"died": self._number}}), 1
         while conflicts:
             table, conflicts = self._table(name), 0
             columns = ["row"] if only is None else only.columns
-            for rows, hits in table.pages(table.passing([query]), columns, seq_no_primary_term=True):
+            for rows, hits in table.pages(table.passing([query, unmarked]), columns, seq_no_primary_term=True):
                 if only is not None:
                     hits = [hits[at] for at in rows.with_row_index().join(only, columns, "semi")["index"]]
                 actions = [
