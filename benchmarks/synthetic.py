@@ -18,13 +18,13 @@ from benchmarks import shared
 from benchmarks.speed import COMMAND, measured
 
 TIMES = 10
+PARTS = 16_000
 OWNERS = 20_000
 
 
-def made_up(folder: Path, size: int | None = None) -> tuple[pl.DataFrame, np.ndarray]:
-    shared.corpus("us_patents").export(folder / "real.parquet", vectors=True)
-    real = pl.read_parquet(folder / "real.parquet").sort("id")
-    size, random = size or TIMES * len(real), np.random.default_rng(0)
+def made_up(folder: Path, source: Corpus, size: int) -> tuple[pl.DataFrame, np.ndarray]:
+    source.export(folder / "real.parquet", vectors=True)
+    real, random = pl.read_parquet(folder / "real.parquet").sort("id"), np.random.default_rng(0)
     first, second = (
         real.select("title", "abstract", "vector")[random.integers(len(real), size=size)] for _ in range(2)
     )
@@ -57,9 +57,9 @@ def tenfold() -> Corpus:
     """With made-up owners too, built once under `build/`."""
     kept = shared.ROOT / "build" / "corpora" / "tenfold"
     if not kept.exists():
-        kept.parent.mkdir(parents=True, exist_ok=True)
+        real = shared.corpus("us_patents")
         with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
-            documents, vectors = made_up(folder := Path(scratch))
+            documents, vectors = made_up(folder := Path(scratch), real, TIMES * real.info()["documents"])
             owners = pl.Series((OWNERS * np.random.default_rng(0).random(len(documents)) ** 4).astype(int))
             documents = documents.with_columns(organisations=pl.concat_list(pl.format("Owner {} Inc.", owners)))
             corpus = Corpus.open(folder / "corpus", create=True)
@@ -73,8 +73,10 @@ def sized(size: int) -> Corpus:
     """Built by the command line, which is timed."""
     kept = shared.ROOT / "build" / "corpora" / f"synthetic-{size}"
     if not kept.exists():
+        real = Corpus.open(kept.with_name("synthetic-parts"), create=True)
+        real.add(pl.read_parquet(shared.data("us_patents")).sort("id").sample(PARTS, seed=0))
         with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
-            documents, vectors = made_up(folder := Path(scratch), size)
+            documents, vectors = made_up(folder := Path(scratch), real, size)
             add = [*COMMAND, "add", folder / "corpus", "--defer-vectors"]
             print(f"add {size:,} documents:", measured(*add, folder / "documents.parquet"), flush=True)
             print("add ten citations each:", measured(*add, "--citations", folder / "citations.parquet"), flush=True)

@@ -53,6 +53,14 @@ def shared():
     return SHARED
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The slowest files begin first, or one core would finish them alone."""
+    slowest = ["evaluation", "durability", "ray", "failover", "encoder", "cluster", "indexed_passages", "switch"]
+    places = {f"test_{name}": place for place, name in enumerate(slowest)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
+
 def pytest_generate_tests(metafunc):
     marked = metafunc.definition.get_closest_marker
     if marked("both_stores") and "store" in metafunc.fixturenames:

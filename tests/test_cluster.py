@@ -1,7 +1,9 @@
 """What only a cluster has. The tests marked `both_stores` hold it to all that a folder does."""
 
 import json
+import os
 import random
+import shutil
 import ssl
 import subprocess
 import threading
@@ -13,11 +15,13 @@ import numpy as np
 import polars as pl
 import pytest
 from clusters import call, free_ports
+from conftest import run
 from polars.testing import assert_frame_equal
 from serving import finished_job, finished_upload, served, until
 
 import antecede
 from antecede import Corpus, Document
+from antecede.encoder.card import DEFAULT_MODEL, find_model
 from antecede.errors import CorpusError, InputError, UnavailableError
 from antecede.server.tokens import Tokens
 from antecede.store import EVERYTHING, Changes, Where, copying
@@ -314,6 +318,20 @@ def test_a_job_gives_what_it_gives_in_a_folder(demo, demo_folder, cli, tmp_path,
         tables.append(pl.read_parquet(tmp_path / f"{number}.parquet"))
     assert len(tables[0])
     assert_frame_equal(*tables, abs_tol=0.02)
+
+
+def test_a_model_in_a_folder_reaches_a_machine_that_lacks_it(corpus, tmp_path, monkeypatch):
+    model = shutil.copytree(find_model("sentence-transformers/all-MiniLM-L6-v2").folder, tmp_path / "tuned")
+    corpus.add(PUMP, Document("b", "Contact lens"))
+    corpus.switch_model(model)
+    expected = corpus.search("eye", ranking="vector")["score"].to_list()
+    shutil.rmtree(model)
+    elsewhere = os.environ | {"ANTECEDE_CACHE": str(tmp_path / "cache")}
+    done = run("search", corpus.name, "eye", "--ranking", "vector", "--format", "json", env=elsewhere)
+    assert [hit["score"] for hit in json.loads(done.stdout)] == pytest.approx(expected)
+    corpus.switch_model(DEFAULT_MODEL)
+    with corpus.store.read() as snapshot:
+        assert snapshot.blobs == []
 
 
 def test_sync_remembers_its_folder(corpus, cli, tmp_path):

@@ -1,16 +1,14 @@
 """The cache of built models: each revision's tokenizer and graphs, made on first use."""
 
 import json
-import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
-from antecede.encoder.card import ModelCard, find_model
+from antecede.encoder.card import ModelCard, cache_folder, find_model
 from antecede.errors import ModelError, first_line
 from antecede.files import replacing
 
@@ -18,10 +16,6 @@ if TYPE_CHECKING:
     from antecede.encoder.graph import Arithmetic
 
 BUILD_FORMAT = 1
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("ANTECEDE_CACHE") or user_cache_path("antecede"))
 
 
 class BuiltModel:

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path
+
 from antecede.errors import ModelError, first_line
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-small-english-r2"
@@ -94,11 +96,22 @@ class ModelCard:
         return [m["path"] for m in self.settings("modules.json") if m["type"].rpartition(".")[2] == kind]
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("ANTECEDE_CACHE") or user_cache_path("antecede"))
+
+
+def received_folder(revision: str) -> Path:
+    """Where a model that came with a corpus on a cluster is unpacked."""
+    return cache_folder() / "models" / Path(revision).name
+
+
 def find_model(name: str, revision: str | None = None) -> ModelCard:
     """The model in folder `name`, else the hub's model of that name, downloaded only if it is not cached."""
-    folder = Path(name).expanduser()
+    named = folder = Path(name).expanduser()
+    if revision and not folder.is_dir() and received_folder(revision).is_dir():
+        folder = received_folder(revision)
     if folder.is_dir():
-        card = ModelCard(str(folder.resolve()), _digest(folder), folder)
+        card = ModelCard(str(named.resolve()), _digest(folder), folder)
         if revision not in (None, card.revision):
             raise ModelError(f"the model in {name} has changed since this corpus was encoded with it")
     elif folder.is_absolute() or name.startswith("."):
@@ -129,20 +142,31 @@ def _snapshot(name: str, revision: str | None) -> Path:
     def fetch(offline: bool) -> Path:
         return Path(snapshot_download(name, revision=revision, allow_patterns=NEEDED_FILES, local_files_only=offline))
 
+    def receipt(snapshot: Path) -> Path:
+        return snapshot.parents[1] / f".whole-{snapshot.name}"
+
     try:
+        # An interrupted download leaves a folder too, and a model that lacks its pooling would give wrong vectors.
         with suppress(FileNotFoundError):
-            if _has_weights(cached := fetch(offline=True)):
+            if receipt(cached := fetch(offline=True)).exists() and _has_weights(cached):
                 return cached
-        return fetch(offline=False)
+        fetched = fetch(offline=False)
+        with suppress(OSError):  # the hub's cache may be read-only
+            receipt(fetched).touch()
+        return fetched
     except Exception as error:  # the client raises its own errors, its HTTP library's and the system's
         raise ModelError(
             f"cannot download model {name}; check its name and the connection ({first_line(error)})"
         ) from error
 
 
+def model_files(folder: Path) -> list[Path]:
+    return sorted({*(file for pattern in NEEDED_FILES for file in folder.glob(pattern)), *folder.glob("[0-9]*/*.json")})
+
+
 def _digest(folder: Path) -> str:
     digest = hashlib.sha256()
-    for file in sorted({*(f for pattern in NEEDED_FILES for f in folder.glob(pattern)), *folder.glob("[0-9]*/*.json")}):
+    for file in model_files(folder):
         with file.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
     return digest.hexdigest()[:40]

@@ -79,10 +79,7 @@ class TableWriter(ABC):
             self._write_passages(self._manifest.passages, changes.passages)
         if changes.staged_passages is not None:
             self._write_passages(self._manifest.switched().passages, changes.staged_passages)
-        blobs = dict(self._manifest.blobs)
-        for name, content in changes.blobs.items():
-            blobs[name] = hashlib.sha256(content).hexdigest()
-            self._write_blob(blobs[name], content)
+        blobs = self._manifest.blobs | {name: self._keep_blob(content) for name, content in changes.blobs.items()}
         self._commit(settings={**self._manifest.settings, **changes.settings}, blobs=blobs)
 
     def stage(self, settings: Mapping[str, Any] | None) -> None:
@@ -100,6 +97,10 @@ class TableWriter(ABC):
         self._give_up(self._manifest)
         self._manifest = self._manifest.switched()
         self._commit(blobs={name: file for name, file in self._manifest.blobs.items() if name not in dropped_blobs})
+
+    def _keep_blob(self, content: bytes) -> str:
+        self._write_blob(digest := hashlib.sha256(content).hexdigest(), content)
+        return digest
 
     def _give_up(self, manifest: Manifest) -> None:
         self._names = [name for name in self._names if name not in (manifest.vectors, manifest.passages)]

@@ -51,6 +51,7 @@ class Rows:
         numbered = pl.Categorical(texts := pl.Categories.random())
         parts = tables.scan(table, columns, None, ROWS_PER_READ)
         self._rows = pl.concat((rows.cast({pl.String: numbered}) for rows in parts), rechunk=True)
+        self._rows = self._rows.sort(ROW) if ROW in columns else self._rows
         self._texts, self._lists = texts, {}
         for key in keys:
             numbers = self._rows[key].to_physical()
@@ -67,9 +68,10 @@ class Rows:
         return self._at(np.sort(order[places]), columns)
 
     def with_ids(self, found: pl.DataFrame) -> pl.DataFrame:
-        """A table is read in the order of its row ids."""
         return found.drop(ROW).hstack(self._at(self._rows[ROW].search_sorted(found[ROW]).to_numpy(), ["id"]))
 
     def _at(self, places: Any, columns: Sequence[str]) -> pl.DataFrame:
         taken = (self._rows[name].gather(places) for name in columns)
-        return pl.DataFrame([column.cast(pl.String) if column.dtype == pl.Categorical else column for column in taken])
+        return pl.DataFrame(
+            [column.cast(pl.String) if isinstance(column.dtype, pl.Categorical) else column for column in taken]
+        )

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from antecede.errors import CorpusError
+from antecede.store.opensearch import encoder_files
 from antecede.store.opensearch.address import Address
 from antecede.store.opensearch.client import Client
 from antecede.store.opensearch.head import Head, Lease, read_head
@@ -21,8 +22,8 @@ SHORT_READ_SECONDS = 1.0
 
 
 class ClusterStore:
-    def __init__(self, address: Address) -> None:
-        self.address, self.client = address, Client(address)
+    def __init__(self, address: Address, is_scratch: bool = False) -> None:
+        self.address, self.client, self.is_scratch = address, Client(address), is_scratch
         self._latest: ClusterSnapshot | None = None
 
     def head(self) -> Head | None:
@@ -44,7 +45,8 @@ class ClusterStore:
         if head is None:
             raise CorpusError(f"there is no corpus at {self.address}")
         if snapshot is None or snapshot.version != head.manifest.version:
-            snapshot = self._latest = ClusterSnapshot(self, head)
+            encoder_files.receive(snapshot := ClusterSnapshot(self, head))
+            self._latest = snapshot
         yield snapshot
         if time.monotonic() - began > SHORT_READ_SECONDS and (self.head() or head).purged > head.writes:
             self._latest = None
@@ -66,7 +68,7 @@ class ClusterStore:
     def scratch(self, shards: int) -> Iterator[Store]:
         address = replace(self.address, name=f"{self.address.name}--scratch-{uuid.uuid4().hex[:8]}")
         try:
-            yield ClusterStore(replace(address, shards=shards, replicas=0))
+            yield ClusterStore(replace(address, shards=shards, replicas=0), is_scratch=True)
         finally:
             with suppress(CorpusError):
                 for index in self.client.call("GET", f"{address.index('*')}/_alias"):

@@ -4,13 +4,14 @@ import time
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import orjson
 import polars as pl
 
 from antecede.errors import CorpusError
 from antecede.store.manifest import CITATIONS, PASSAGES, VECTORS, Manifest, kind_of
-from antecede.store.opensearch import filters, mappings
+from antecede.store.opensearch import encoder_files, filters, mappings
 from antecede.store.opensearch.client import Json
 from antecede.store.opensearch.head import Lease
 from antecede.store.opensearch.rows import BLOBS, COLUMNS, creations
@@ -22,7 +23,7 @@ from antecede.store.table_snapshot import Only
 from antecede.store.table_writer import TableWriter
 
 BYTES_PER_BULK = 4_000_000
-BYTES_PER_PIECE_OF_BLOB = 1_000_000
+BYTES_PER_PIECE_OF_BLOB = 100_000
 MOST_PARALLEL_BULKS = 32
 ROWS_PER_WRITE, LAST_WRITE = 2**32, 2**31 - 1
 # A reader may go on this long with what was there when it began.
@@ -63,6 +64,19 @@ class ClusterWriter(TableWriter):
         for index in unused:
             self._client.call("DELETE", index, allowed=[404])
         self._refresh(*self._unrefreshed)
+
+    def _commit(self, **changed: Any) -> None:
+        manifest = replace(self._manifest, **changed)
+        wanted = {encoder_files.blob_name(one): one for one in (manifest.settings, manifest.staged.get("settings", {}))}
+        blobs = {
+            name: at
+            for name, at in manifest.blobs.items()
+            if name in wanted or not name.startswith(encoder_files.PREFIX)
+        }
+        for name, settings in wanted.items():
+            if name and name not in blobs and not self._store.is_scratch:
+                blobs[name] = self._keep_blob(encoder_files.packed(settings))
+        super()._commit(**changed | {"blobs": blobs})
 
     @property
     def _number(self) -> int:
