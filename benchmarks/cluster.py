@@ -1,11 +1,13 @@
 """The cluster store: `python -m benchmarks.cluster HOST:PORT [SIZE]`, with a node from `scripts/opensearch`.
 
-The large corpus is one of `benchmarks.synthetic`. It is copied once, and stays on the cluster as `benchmark-SIZE`.
+The large corpus is one of `benchmarks.synthetic`. Its copy, `benchmark-SIZE`, is deleted at the end.
 """
 
 import sys
+import tempfile
 import time
 from collections import defaultdict
+from pathlib import Path
 
 import polars as pl
 
@@ -81,4 +83,7 @@ if __name__ == "__main__":
     sizes(cluster)
     searches(cluster)
     scale.recall(cluster, folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        scale.changes(cluster.name, Path(scratch))
+    cluster.store.client.call("DELETE", cluster.store.address.index("*"))
     quality(node)

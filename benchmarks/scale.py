@@ -16,7 +16,7 @@ import polars as pl
 
 from antecede import Corpus, encode
 from antecede.store import EVERYTHING, Cutoff, Where
-from benchmarks import synthetic
+from benchmarks import shared, synthetic
 from benchmarks.speed import COMMAND, latency, measured, sample_queries
 
 RECALL_QUERIES = 50
@@ -77,6 +77,14 @@ def served(corpus: Corpus) -> None:
             server.terminate()
 
 
+def peer() -> None:
+    """Logic Mill's recipe, with its HNSW search counted as free."""
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(shared.SPECTER, device="cpu")
+    print("SPECTER in sentence-transformers, one abstract:", latency(model.encode, query_texts()[61:102]))
+
+
 def changes(location: str, folder: Path) -> None:
     """Without encoding, which costs the same in any corpus."""
     for size in (100, WEEK):
@@ -102,3 +110,4 @@ if __name__ == "__main__":
         recall(corpus, corpus)
         with tempfile.TemporaryDirectory() as scratch:
             changes(shutil.copytree(corpus.name, Path(scratch, "corpus")), Path(scratch))
+    peer()

@@ -1,6 +1,7 @@
 """Finding candidates by vectors, by words, by indexed passages, and by what the nearest documents cite."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,7 +73,14 @@ class Candidates:
 def find_candidates(snapshot: Snapshot, queries: Sequence[Query], scope: Scope) -> Candidates:
     use_citations = bool(scope.citing_share and snapshot.counts.citations)
     wheres = dict.fromkeys([*scope.tiers, scope.known] if use_citations else scope.tiers)
-    lists = {where: _ranked_lists(snapshot, queries, where, scope) for where in wheres}
+    with ThreadPoolExecutor() as pool:
+        asked = {
+            where: [pool.submit(by, snapshot, queries, where, scope) for by in (_by_meaning, _by_words)]
+            for where in wheres
+        }
+    lists = {
+        where: _ranked_lists(pl.concat(one.result() for one in both), queries, scope) for where, both in asked.items()
+    }
     passing = pl.concat(lists[tier] for tier in scope.tiers)
     by_passage = [_passage_list(snapshot, queries, tier, scope) for tier in scope.tiers]
     deep = pl.concat([rows for rows in by_passage if len(rows)] or by_passage)
@@ -98,18 +106,23 @@ def best_passage_leads(best: pl.Expr | np.ndarray, mean: pl.Expr | np.ndarray) -
     return 0.8 * best + 0.2 * mean
 
 
-def _ranked_lists(snapshot: Snapshot, queries: Sequence[Query], where: Where, scope: Scope) -> pl.DataFrame:
+def _by_meaning(snapshot: Snapshot, queries: Sequence[Query], where: Where, scope: Scope) -> pl.DataFrame:
+    vectors, top = [query.vectors for query in queries if query.vectors is not None], scope.depth + len(scope.hidden)
+    found = snapshot.nearest(np.concatenate(vectors), where, top) if vectors else schema.RANKED.to_frame()
+    return found.with_columns(by_words=False)
+
+
+def _by_words(snapshot: Snapshot, queries: Sequence[Query], where: Where, scope: Scope) -> pl.DataFrame:
+    texts = [words for query in queries for words in query.keywords()]
+    top = max(scope.depth, SCORED_BY_WORDS) + len(scope.hidden)
+    found = snapshot.match(texts, where, top) if scope.use_words else schema.RANKED.to_frame()
+    return found.with_columns(by_words=True)
+
+
+def _ranked_lists(lists: pl.DataFrame, queries: Sequence[Query], scope: Scope) -> pl.DataFrame:
     """`query`, `id`, `score`, `by_words` and `place` (from 0): one list by vectors and one by words."""
     sizes = np.array([len(query.passages) for query in queries])
     owners = pl.Series(np.repeat(np.arange(len(queries)), sizes))
-    spare = len(scope.hidden)
-    by_meaning = by_words = schema.RANKED.to_frame()
-    if vectors := [query.vectors for query in queries if query.vectors is not None]:
-        by_meaning = snapshot.nearest(np.concatenate(vectors), where, scope.depth + spare)
-    if scope.use_words:
-        texts = [words for query in queries for words in query.keywords()]
-        by_words = snapshot.match(texts, where, max(scope.depth, SCORED_BY_WORDS) + spare)
-    lists = pl.concat([by_meaning.with_columns(by_words=False), by_words.with_columns(by_words=True)])
     lists = lists.filter(~pl.col("id").is_in(scope.hidden))
     if sizes.max() > 1:
         lists = _per_query(lists, owners, pl.Series(sizes))

@@ -29,10 +29,10 @@ def refined(engine: Engine, query: Query, relevant: Sequence[str], not_relevant:
     if relevant:
         words = engine.rarity.telling_words(" ".join(marked_texts(engine, relevant)), ADDED_WORDS)
         query = replace(query, added_words=" ".join(words))
-    if query.vectors is None:
+    if not (relevant or not_relevant) or query.vectors is None:
         return query
     moved = query.vectors
     for ids, share in ((relevant, TOWARD), (not_relevant, -AWAY)):
         if ids and len(stored := engine.snapshot.vectors("id", pl.Series(ids, dtype=pl.String))):
             moved = moved + np.float32(share) * (stored.sort("id")["vector"].to_numpy().mean(axis=0) - query.vectors)
-    return query if moved is query.vectors else replace(query, vectors=unit(moved))
+    return query if moved is query.vectors else replace(query, encoded=unit(moved))

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,10 +25,14 @@ MAX_REPEATS = 3
 @dataclass(frozen=True)
 class Query:
     passages: Sequence[str]
-    vectors: NDArray[np.float32] | None = None
-    """A row for each passage; None to search by words and citations alone."""
+    encoded: NDArray[np.float32] | Future[NDArray[np.float32]] | None = None
     added_words: str = ""
     """From documents that the user marked as relevant."""
+
+    @property
+    def vectors(self) -> NDArray[np.float32] | None:
+        """A row for each passage; None to search by words and citations alone."""
+        return self.encoded.result() if isinstance(self.encoded, Future) else self.encoded
 
     def keywords(self) -> Sequence[str]:
         """What BM25 gets of each passage. It counts every repeat, so boilerplate would drown the other passages."""
@@ -34,7 +40,7 @@ class Query:
         return [f"{words} {self.added_words}" for words in own]
 
     def without_vectors(self) -> Query:
-        return replace(self, vectors=None)
+        return replace(self, encoded=None)
 
 
 def make_queries(texts: Sequence[tuple[str | None, str | None]], encoder: Encoder | None) -> list[Query]:
@@ -42,9 +48,14 @@ def make_queries(texts: Sequence[tuple[str | None, str | None]], encoder: Encode
     queries = [Query(_passages(title, body, encoder)) for title, body in texts]
     if encoder is None or not queries:
         return queries
+    if len(queries) == 1:  # it takes one core, and BM25 can use another meanwhile
+        aside = ThreadPoolExecutor(1)
+        encoded = aside.submit(copy_context().run, encoder.encode, queries[0].passages)
+        aside.shutdown(wait=False)
+        return [replace(queries[0], encoded=encoded)]
     vectors = encoder.encode([passage for query in queries for passage in query.passages])
     ends = np.cumsum([len(query.passages) for query in queries])[:-1]
-    return [replace(query, vectors=rows) for query, rows in zip(queries, np.split(vectors, ends), strict=True)]
+    return [replace(query, encoded=rows) for query, rows in zip(queries, np.split(vectors, ends), strict=True)]
 
 
 def vector_query(vector: ArrayLike, size: int) -> Query:

@@ -18,6 +18,8 @@ Only = Literal["with text", "first passages"] | None
 Search = Callable[[NDArray[np.float32], int], pl.DataFrame]
 
 NO_VECTORS = pl.Array(pl.Float32, 1)
+# Indexes round vectors to eight bits, which moves a few near rows just past the end of the list.
+SPARE_SHARE, SPARE = 0.1, 10
 # A first guess at how many near passages it takes to name one more document.
 PASSAGES_PER_DOCUMENT = 5
 MAX_PASSAGES_ASKED = 100_000

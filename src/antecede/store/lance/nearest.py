@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from antecede.store.lance import tables
 from antecede.store.schema import RANKED
+from antecede.store.table_snapshot import SPARE, SPARE_SHARE
 
 # Up to here a scan takes a few milliseconds, and its matrix 150 MB at 384 dimensions.
 MAX_SCANNED = 100_000
@@ -75,9 +76,10 @@ def probes(indexed: int, passing_share: float) -> int:
 
 
 def search_index(
-    table: Any, vector: NDArray[np.float32], condition: str | None, probed: int, top: int, carried: Sequence[str]
+    table: Any, vector: NDArray[np.float32], condition: str | None, probed: int, top: int, columns: Sequence[str]
 ) -> pl.DataFrame:
+    """Each row that is scored exactly is a read from the disk, so only a few more are asked for than are wanted."""
     query = table.search(vector, vector_column_name="vector").distance_type("cosine").nprobes(probed)
-    query = query.refine_factor(2).select(["id", "_distance", *carried]).limit(top)
+    query = query.refine_factor(1).select([*columns, "_distance"]).limit(int(top * (1 + SPARE_SHARE)) + SPARE)
     found = tables.frame((query.where(condition, prefilter=True) if condition else query).to_arrow())
-    return found.select("id", *carried, score=1 - pl.col("_distance"))
+    return found.select(*columns, score=1 - pl.col("_distance")).head(top)

@@ -1,11 +1,13 @@
 """Reading the table versions that one manifest names."""
 
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import polars as pl
 from lancedb.query import MatchQuery
@@ -49,7 +51,8 @@ class LanceSnapshot(TableSnapshot):
             kept = earlier and earlier._stamps.get(name) == self._stamps[name] and earlier._residents[name]
             self._residents[name] = kept or Resident(self._tables[name], *RESIDENT[kind_of(name)])
         documents = self._documents  # not `self`: a cycle would keep old snapshots' matrices alive
-        self._ids_passing = lru_cache(8)(lambda condition: tables.select(documents, ["id"], condition)["id"])
+        self._selected = lru_cache(8)(lambda condition: tables.select(documents, ["id"], condition)["id"])
+        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     @contextmanager
     def scratch(self) -> Iterator[Store]:
@@ -127,19 +130,24 @@ class LanceSnapshot(TableSnapshot):
         return tables.scan(self._tables[table], columns, sql.ONLY[only])
 
     def _vector_table(self, name: str) -> VectorTable:
-        if name not in self._searched:
-            self._searched[name] = (
-                VectorTable(self._tables[name], self.manifest.indexed_vectors)
-                if name == self.manifest.vectors
-                else VectorTable(self._tables[name], self.manifest.indexed_passages, ("digest", "location"))
-            )
-        return self._searched[name]
+        if name in self._searched:
+            return self._searched[name]
+        if name == self.manifest.vectors:
+            return self._searched.setdefault(name, VectorTable(self._tables[name], self.manifest.indexed_vectors))
+        carried = ("digest", "location")
+        return self._searched.setdefault(name, VectorTable(self._tables[name], self.manifest.indexed_passages, carried))
+
+    def _ids_passing(self, condition: str) -> pl.Series:
+        """The threads of one search ask for the same, and one reading does for all."""
+        with self._turns.setdefault(condition, threading.Lock()):
+            return self._selected(condition)
 
     def _search(self, table: str, where: Where) -> Search | None:
         if (vectors := self._vector_table(table)).is_scanned:
             condition = self._condition(where)
             return vectors.among(self._ids_passing(condition) if condition else None)
-        return vectors.behind(sql.all_of([sql.fields(where), self._phrases_by_id(where)]))
+        rows = self._residents[table].rows if table in self._residents else None
+        return vectors.behind(sql.all_of([sql.fields(where), self._phrases_by_id(where)]), rows)
 
     def _with_vectors(self, passages: pl.DataFrame) -> pl.DataFrame:
         if matrix := (source := self._vector_table(self.manifest.passages)).matrix:

@@ -1,11 +1,15 @@
 """Choosing how to search one table of vectors: those of the documents, or of their passages."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from antecede.store.lance import nearest, tables
+from antecede.store.lance.resident import ROW, Rows
 from antecede.store.table_snapshot import Search
 
 
@@ -16,16 +20,18 @@ class VectorTable:
         self.table, self._indexed, self._carried = table, indexed, carried
         self.count: int = table.count_rows()
         self.matrix: nearest.Matrix | None = None
+        self._loading = threading.Lock()
 
     @property
     def is_scanned(self) -> bool:
         return self.count <= nearest.MAX_SCANNED
 
     def among(self, passing: pl.Series | None) -> Search:
-        matrix = self.matrix = self.matrix or nearest.Matrix(self.table, self.count, None, self._carried)
+        with self._loading:
+            matrix = self.matrix = self.matrix or nearest.Matrix(self.table, self.count, None, self._carried)
         return lambda vectors, top: matrix.nearest(vectors, passing, top)
 
-    def behind(self, condition: str | None) -> Search | None:
+    def behind(self, condition: str | None, rows: Rows | None) -> Search | None:
         """None if nothing passes."""
         passing = self.table.count_rows(condition) if condition else self.count
         if not passing:
@@ -34,6 +40,11 @@ class VectorTable:
             matrix = nearest.Matrix(self.table, passing, condition, self._carried)
             return lambda vectors, top: matrix.nearest(vectors, None, top)
         probed = nearest.probes(self._indexed, passing / self.count)
-        return lambda vectors, top: tables.each(
-            list(vectors), lambda one: nearest.search_index(self.table, one, condition, probed, top, self._carried)
-        )
+
+        def search(vector: NDArray[np.float32], top: int) -> pl.DataFrame:
+            found = nearest.search_index(
+                self.table, vector, condition, probed, top, [ROW if rows else "id", *self._carried]
+            )
+            return rows.with_ids(found) if rows else found
+
+        return lambda vectors, top: tables.each(list(vectors), lambda vector: search(vector, top))

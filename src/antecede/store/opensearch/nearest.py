@@ -11,9 +11,8 @@ from antecede.store.opensearch.client import Json
 from antecede.store.opensearch.mappings import MAX_HITS
 from antecede.store.opensearch.rows import Fetch, quantised
 from antecede.store.opensearch.table import Table
+from antecede.store.table_snapshot import SPARE, SPARE_SHARE
 
-# Rounding moves a few near documents just past the end of the list.
-SPARE_SHARE, SPARE = 0.1, 10
 MIN_BREADTH, BREADTH_PER_HIT = 400, 2
 MAX_K = 10_000  # OpenSearch's own limit
 MAX_NAMED = 50_000  # and it takes 65,536 values in one query
