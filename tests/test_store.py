@@ -127,6 +127,7 @@ def test_a_damaged_file_is_an_error_not_an_empty_result(corpus, part):
 @pytest.mark.folder_only
 def test_resident_columns_change_no_hit_and_follow_writes(demo_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(resident, "MIN_ROWS", 1)
+    monkeypatch.setattr(resident, "ROWS_PER_READ", 17)
     monkeypatch.setattr(nearest, "MAX_SCANNED", 0)
     monkeypatch.setattr(nearest, "ROWS_PER_PARTITION", 50)
     corpus = demo_folder.copy(tmp_path / "corpus")
@@ -136,7 +137,7 @@ def test_resident_columns_change_no_hit_and_follow_writes(demo_folder, tmp_path,
         with corpus.store.read() as snapshot:
             for kept in snapshot._residents.values():
                 kept.load()
-                assert kept.rows
+                assert len(kept.rows._rows.unique()) == kept._table.count_rows()
             assert snapshot.get("id", ["unknown", None], ["id"]).is_empty()
         for name in ids[:4]:
             warm, cold = (one.report(like=name, any_date=True) for one in (corpus, Corpus.open(corpus.name)))

@@ -49,7 +49,7 @@ def find_clusters(snapshot: Snapshot, documents: pl.DataFrame, count: int | None
     count = count or usual_count(len(leads))
     graph = neighbour_graph(points, count)
     labels = k_means(smoothed(points, graph), count, seed)
-    middles = centres(points, labels, labels.max() + 1)
+    middles = centres(points, labels, int(labels.max()) + 1)
     assigned, centrality = [labels], [np.einsum("ij,ij->i", points, middles[labels])]
     for _, block in leads.take(slice(FITTED, None)).blocks():
         scores = unit(block - mean) @ middles.T

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from antecede.documents.ids import identify
-from antecede.encoder.cache import cache_folder
+from antecede.encoder.card import cache_folder
 from antecede.encoder.runtime import Model, Vectors
 from antecede.errors import first_line
 

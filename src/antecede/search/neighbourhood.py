@@ -94,4 +94,4 @@ class Neighbourhood:
 
 
 def _shares(weights: Floats) -> Floats:
-    return np.asarray(weights / max(weights.sum(), 1e-30), np.float32)
+    return np.asarray(weights / max(float(weights.sum()), 1e-30), np.float32)

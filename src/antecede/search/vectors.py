@@ -32,4 +32,4 @@ class LinearMap:
 def _whole(rows: Floats) -> tuple[Floats, Floats]:
     largest = np.float32(int((WHOLE_FLOATS / rows.shape[1]) ** 0.5))
     scales = np.maximum(np.abs(rows).max(axis=1, keepdims=True), np.float32(1e-9)) / largest
-    return np.rint(rows / scales), scales
+    return np.rint(rows / scales), np.asarray(scales, np.float32)

@@ -16,9 +16,9 @@ from antecede.store.lance import tables
 from antecede.store.protocol import Values
 
 ROW = "_rowid"
-MIN_ROWS, MAX_ROWS = 20_000, 30_000_000  # about 40 bytes each
+MIN_ROWS, MAX_ROWS = 20_000, 30_000_000  # about 70 bytes each
 LOOKUPS_BEFORE_LOADING = 12
-ROWS_PER_READ = 65_536
+ROWS_PER_READ = 262_144
 
 
 class Resident:
@@ -49,7 +49,7 @@ class Rows:
 
     def __init__(self, table: Any, keys: Sequence[str], columns: Sequence[str]) -> None:
         numbered = pl.Categorical(texts := pl.Categories.random())
-        parts = tables.scan(table, columns, None, ROWS_PER_READ)
+        parts = tables.slices(table, columns, ROWS_PER_READ)
         self._rows = pl.concat((rows.cast({pl.String: numbered}) for rows in parts), rechunk=True)
         self._rows = self._rows.sort(ROW) if ROW in columns else self._rows
         self._texts, self._lists = texts, {}
@@ -61,7 +61,7 @@ class Rows:
     def among(self, by: str, values: Values, columns: Sequence[str]) -> pl.DataFrame:
         order, ends = self._lists[by]
         # Not a cast, which would keep every unknown text that anybody asks for.
-        known = (self._texts[value] for value in set(pl.Series(values).drop_nulls()) if value in self._texts)
+        known = (int(self._texts[value]) for value in set(pl.Series(values).drop_nulls()) if value in self._texts)
         numbers = np.array([number for number in known if number < len(ends) - 1], np.int64)
         starts, sizes = ends[numbers], ends[numbers + 1] - ends[numbers]
         places = np.repeat(starts - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum())

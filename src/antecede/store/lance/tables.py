@@ -42,12 +42,16 @@ def sift(table: Any, by: str, values: pl.Series, columns: Sequence[str]) -> pl.D
     return pl.concat(parts)
 
 
-def scan(
-    table: Any, columns: Sequence[str], condition: str | None = None, size: int | None = None
-) -> Iterator[pl.DataFrame]:
-    for batch in _query(table, columns, condition).to_batches(size or ROWS_PER_SCAN):
+def scan(table: Any, columns: Sequence[str], condition: str | None = None) -> Iterator[pl.DataFrame]:
+    for batch in _query(table, columns, condition).to_batches(ROWS_PER_SCAN):
         if batch.num_rows:
             yield frame(batch)
+
+
+def slices(table: Any, columns: Sequence[str], size: int) -> Iterator[pl.DataFrame]:
+    """As `scan`, which reads far ahead of a slow consumer."""
+    for start in range(0, table.count_rows(), size):
+        yield frame(_query(table, columns, None).offset(start).limit(size).to_arrow())
 
 
 def each[Query](queries: Sequence[Query], search: Callable[[Query], pl.DataFrame]) -> pl.DataFrame:

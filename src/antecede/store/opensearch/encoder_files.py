@@ -31,7 +31,8 @@ def packed(settings: Mapping[str, Any]) -> bytes:
 def receive(snapshot: Snapshot) -> None:
     name, model = blob_name(snapshot.settings), snapshot.settings["model"]
     if (
-        name not in snapshot.blobs
+        name is None
+        or name not in snapshot.blobs
         or Path(model["name"]).is_dir()
         or (target := received_folder(model["revision"])).exists()
     ):
