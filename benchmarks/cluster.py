@@ -24,6 +24,7 @@ def quality(node: str) -> None:
         cluster = folder.copy(f"opensearch://{node}/benchmark-{name}?shards=3")
         try:
             one, other = (evaluate(corpus, "cutoff").select("method", "map@100") for corpus in (folder, cluster))
+            sizes(cluster, ["documents"])
         finally:
             cluster.store.client.call("DELETE", cluster.store.address.index("*"))
         both = one.join(other, "method", suffix=" on the cluster")
@@ -32,18 +33,22 @@ def quality(node: str) -> None:
 
 def copied(folder: Corpus, location: str) -> Corpus:
     if not store_at(location).exists():
-        times = defaultdict(list)
+        times, spent = defaultdict(list), time.process_time()
         Corpus.open(folder.name, progress=lambda task, done, _: times[task].append((time.time(), done))).copy(location)
         for task in ("Copying documents", "Copying citations"):
             (began, _), (ended, done) = times[task][0], times[task][-1]
             print(f"{task}: {done:,} in {ended - began:.0f} s, {done / (ended - began):,.0f} a second", flush=True)
+        print(f"the writer's CPU time: {time.process_time() - spent:.0f} s")
     return Corpus.open(location)
 
 
-def sizes(cluster: Corpus) -> None:
+def sizes(cluster: Corpus, tables=("documents", "vectors", "citations")) -> None:
     call, index = cluster.store.client.call, cluster.store.address.index
-    for table in ("documents", "vectors", "citations"):
-        call("POST", f"{index(table)}/_flush")
+    for table in tables:
+        while call("GET", f"{index(table)}/_stats/merge")["_all"]["total"]["merges"]["current"]:
+            time.sleep(1)
+        call("POST", f"{index(table)}/_refresh")
+        call("POST", f"{index(table)}/_flush", force=True)
         facts = call("GET", f"{index(table)}/_stats", include_segment_file_sizes=True)["_all"]["primaries"]
         rows, files = facts["docs"]["count"], facts["segments"]["file_sizes"]
         parts = {kind: round(about["size_in_bytes"] / rows) for kind, about in files.items()}
@@ -57,14 +62,17 @@ def searches(cluster: Corpus) -> None:
     texts, store = scale.query_texts(), cluster.store
     vectors = encode(sample_queries().head(122))["vector"].to_numpy()
 
+    ids = {"stored_fields": "_none_", "docvalue_fields": ["id"]}
+
     def plain(vector):
         query = {"knn": {"code": {"vector": quantised(vector[None])[0], "k": 100}}}
         return store.client.call(
-            "GET", f"{store.address.index('vectors')}/_search", {"size": 100, "_source": False, "query": query}
+            "GET", f"{store.address.index('vectors')}/_search", {"size": 100, **ids, "query": query}
         )
 
     latency(cluster.search, texts[:61])
-    print("plain k-NN, 100 ids for a given vector:", latency(plain, vectors[:61]))
+    latency(plain, vectors[:61])
+    print("plain k-NN, 100 ids for a given vector:", latency(plain, vectors[61:]))
     with store.read() as snapshot:
         for label, where in scale.FILTERS.items():
             print(
@@ -76,6 +84,18 @@ def searches(cluster: Corpus) -> None:
     print("by vectors alone:", latency(lambda text: cluster.search(text, ranking="vector"), texts[143:184]), flush=True)
 
 
+def adding(cluster: Corpus, size: int = 50_000) -> None:
+    """The writer's own CPU time bounds `add` on a cluster of any size."""
+    number, held = pl.int_range(size), cluster.info()["documents"]
+    new = pl.read_parquet(shared.data("us_patents")).sample(size, with_replacement=True, seed=0)
+    cited = pl.concat_list(pl.format("ZZ{}A", 1_000_000 + (number * 10 + n).hash(0) % held) for n in range(10))
+    new = new.select("title", "abstract", id=pl.format("ZZ{}A", 9_000_000 + number), citations=cited)
+    began, spent = time.perf_counter(), time.process_time()
+    cluster.add(new, defer_vectors=True)
+    seconds, spent = time.perf_counter() - began, time.process_time() - spent
+    print(f"add with ten citations each: {size / seconds:,.0f} a second, {1000 * spent / size:.2f} CPU ms each")
+
+
 if __name__ == "__main__":
     node, size = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 500_000
     folder = synthetic.sized(size)
@@ -85,5 +105,6 @@ if __name__ == "__main__":
     scale.recall(cluster, folder)
     with tempfile.TemporaryDirectory() as scratch:
         scale.changes(cluster.name, Path(scratch))
+    adding(cluster)
     cluster.store.client.call("DELETE", cluster.store.address.index("*"))
     quality(node)

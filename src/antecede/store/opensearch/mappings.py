@@ -56,7 +56,8 @@ def definition(table: str, columns: pl.Schema, settings: Json, corpus: str) -> J
     fields = {name: field for name, dtype in columns.items() if (field := _field(name, dtype))}
     fields |= {"row": {"type": "long"}, "born": {"type": "integer"}, "died": {"type": "integer"}}
     # A write is refreshed before it is committed, and only this kind of replica is up to date by then.
-    settings = {**settings, "refresh_interval": -1, "replication.type": "DOCUMENT", "max_result_window": MAX_HITS}
+    # The timed refresh is for merged segments, which are not searched until one.
+    settings = {**settings, "refresh_interval": "30s", "replication.type": "DOCUMENT", "max_result_window": MAX_HITS}
     if kind_of(table) == DOCUMENTS:
         settings |= {"analysis": _ANALYSIS, "codec": "best_compression"}
     if isinstance(vector := columns.get("vector"), pl.Array):
