@@ -2,7 +2,6 @@ import ir_measures
 import numpy as np
 import polars as pl
 import pytest
-from conftest import SPECTER
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -64,9 +63,9 @@ def test_the_reference_baselines_are_reproduced(shared, corpus, name, sizes, bm2
     assert rows["learned"]["map@100"] > 1.15 * rows["bm25"]["map@100"]
 
 
-def test_the_specter_row_is_reproduced_and_beaten_with_its_own_vectors(shared, corpus):
-    rows = from_shared(shared, corpus, "ultrasound", model=SPECTER)
-    assert (rows["vector"]["map@100"], rows["vector"]["recall@100"]) == pytest.approx((0.150, 0.462), abs=0.01)
+def test_the_encoders_row_is_reproduced_and_beaten_with_its_own_vectors(shared, corpus):
+    rows = from_shared(shared, corpus, "ultrasound")
+    assert (rows["vector"]["map@100"], rows["vector"]["recall@100"]) == pytest.approx((0.174, 0.505), abs=0.01)
     assert rows["learned"]["map@100"] > 1.5 * rows["vector"]["map@100"]
     assert rows["learned"]["uncited_recall@100"] > 0.95 * rows["hybrid"]["uncited_recall@100"]
 
