@@ -1,6 +1,6 @@
 """`novelty` and `flows` on `us_patents` and on ten times as much: `python -m benchmarks.novelty [--whole]`.
 
-The large corpus is that of `benchmarks.scale`, with made-up owners. The exact nearest earlier work grows with the
+The large corpus is that of `benchmarks.synthetic`, with made-up owners. The exact nearest earlier work grows with the
 square of its size, so there it is found for one document in 50, unless `--whole` is given.
 """
 

@@ -1,6 +1,7 @@
 """`compare` and `neighbours` on `us_patents` and at ten times its size: `python -m benchmarks.pairs`.
 
-The large corpus is that of `benchmarks.scale`. There, neighbours are found for a fiftieth of the documents, among all.
+The large corpus is that of `benchmarks.synthetic`. There, neighbours are found for a fiftieth of the documents, among
+all.
 """
 
 import tempfile
