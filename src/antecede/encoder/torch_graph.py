@@ -36,7 +36,7 @@ _PLAIN: dict[str, Callable[..., Any]] = {
 
 class TorchGraph:
     def __init__(self, path: Path, device: str, dtype: torch.dtype) -> None:
-        graph, self.device, self.dtype = onnx.load(path).graph, device, dtype
+        graph, self.device = onnx.load(path).graph, device
         # Whole numbers stay on the CPU, where reading one does not wait for the GPU.
         arrays = {given.name: torch.tensor(onnx.numpy_helper.to_array(given)) for given in graph.initializer}
         self._constants = {name: x.to(device, dtype) if x.is_floating_point() else x for name, x in arrays.items()}

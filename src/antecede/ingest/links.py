@@ -8,7 +8,6 @@ from antecede.documents.ids import best_matches, fuller_key, identities
 from antecede.store import Snapshot, schema
 from antecede.store.names import named, under_every_name
 
-PAIR = ["citing_key", "cited_key"]
 NUMBERS = ["citing_number", "cited_number"]
 HELD = ["id", "key", "number", "other_ids", "dated"]
 
@@ -25,7 +24,7 @@ def citation_changes(
     incoming = _identified(incoming)
     numbers = under_every_name(changed.select(HELD))["number"]
     made = snapshot.citations("citing_number", pl.concat([incoming["citing_number"], numbers]), columns)
-    stored = pl.concat([made, snapshot.citations("cited_number", numbers, columns)]).unique(PAIR)
+    stored = pl.concat([made, snapshot.citations("cited_number", numbers, columns)]).unique(schema.CITATION_PAIR)
     kept = stored.filter(~pl.col("source").is_in(removed).fill_null(False))
     rows = _without_repeats(pl.concat([kept.select(incoming.columns), incoming]))
     if len(rows):
@@ -59,7 +58,7 @@ def _without_repeats(rows: pl.DataFrame) -> pl.DataFrame:
         .with_columns(
             fuller_key(f"{end}_key", f"{end}_number", NUMBERS).alias(f"{end}_key") for end in ("citing", "cited")
         )
-        .group_by(PAIR)
+        .group_by(schema.CITATION_PAIR)
         .agg(
             pl.col("citing", "cited", *NUMBERS).first(),
             category=pl.when(are_letters).then(letters.list.join("")).otherwise(category.last()),

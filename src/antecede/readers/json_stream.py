@@ -14,7 +14,6 @@ MOST_CONTAINERS = 2_000_000
 _BLOCK = 2**20
 _GAP = re.compile(r"[\s,\ufeff]*")
 _COLON = re.compile(r"[\s:]*")
-# Python and pandas write NaN for a missing value.
 _DEEPEST_PAGE = 3
 
 

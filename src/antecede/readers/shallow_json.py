@@ -21,4 +21,5 @@ class _Decoder(json.JSONDecoder):
         return value, end
 
 
+# Python and pandas write NaN for a missing value.
 DECODER = _Decoder(parse_constant=lambda _: None, strict=False)

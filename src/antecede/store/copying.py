@@ -10,12 +10,12 @@ from antecede.progress import Progress, unwatched
 from antecede.store import schema
 from antecede.store.manifest import UNFINISHED_COPY
 from antecede.store.protocol import Changes, Snapshot, Store, Writer
+from antecede.store.schema import CITATION_PAIR
 from antecede.store.where import Where
 
 ROWS_PER_WRITE = 50_000
 BYTES_PER_WRITE = 128_000_000
 DOCUMENTS_PER_WRITE_OF_PASSAGES = 500
-_PAIR = ["citing_key", "cited_key"]
 
 
 def copy_store(source: Snapshot, target: Store, name: str, progress: Progress) -> None:
@@ -55,7 +55,9 @@ def copy_rows(source: Snapshot, writer: Writer, before: date | None = None, prog
         progress("Copying citations", done, source.counts.citations)
         done += len(rows)
         if resumes:
-            rows = rows.join(writer.snapshot.citations("cited_number", rows["cited_number"], _PAIR), _PAIR, "anti")
+            rows = rows.join(
+                writer.snapshot.citations("cited_number", rows["cited_number"], CITATION_PAIR), CITATION_PAIR, "anti"
+            )
         if before:
             rows = rows.filter(pl.col("source_dated") < before)
             held = writer.snapshot.get("id", rows["target"], ["id"])["id"].implode()

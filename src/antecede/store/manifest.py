@@ -14,11 +14,6 @@ LONG_TEXTS = "long_texts"
 UNFINISHED_COPY = "unfinished_copy"
 
 
-def passages_beside(vectors: str) -> str:
-    """The table of passages that has the same model as this table of vectors."""
-    return PASSAGES + vectors.removeprefix(VECTORS)
-
-
 def kind_of(table: str) -> str:
     return table.partition("-")[0]
 
@@ -41,7 +36,8 @@ class Manifest:
 
     @property
     def passages(self) -> str:
-        return passages_beside(self.vectors)
+        """The table of passages that has the same model as the vectors."""
+        return PASSAGES + self.vectors.removeprefix(VECTORS)
 
     @classmethod
     def of(cls, stamped: Mapping[str, Any], corpus: object) -> Manifest:

@@ -51,6 +51,8 @@ CITATIONS = pl.Schema(
     }
 )
 
+CITATION_PAIR = ["citing_key", "cited_key"]
+
 RANKED = pl.Schema({"query": pl.Int64(), "id": pl.String(), "score": pl.Float32()})
 
 # The setting that makes a store keep passages. They cover the fields that a document's own vector does not.

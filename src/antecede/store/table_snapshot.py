@@ -18,8 +18,6 @@ Only = Literal["with text", "first passages"] | None
 Search = Callable[[NDArray[np.float32], int], pl.DataFrame]
 
 NO_VECTORS = pl.Array(pl.Float32, 1)
-# Indexes round vectors to eight bits, which moves a few near rows just past the end of the list.
-SPARE_SHARE, SPARE = 0.1, 10
 # A first guess at how many near passages it takes to name one more document.
 PASSAGES_PER_DOCUMENT = 5
 MAX_PASSAGES_ASKED = 100_000
@@ -150,6 +148,11 @@ class TableSnapshot(ABC):
 def is_empty(values: Values) -> bool:
     """Even a query for nothing takes a store milliseconds."""
     return len(values) == (values.null_count() if isinstance(values, pl.Series) else 0)
+
+
+def with_spare(top: int) -> int:
+    """Indexes round vectors to eight bits, which moves a few near rows just past the end of the list."""
+    return int(top * 1.1) + 10
 
 
 def digests_in(share: tuple[float, float]) -> tuple[int, int]:

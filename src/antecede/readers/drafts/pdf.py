@@ -63,7 +63,7 @@ def _page_texts(reader: pypdf.PdfReader) -> list[str]:
 def _drawn_size(content: bytes, owner: Any, known: dict[int, int]) -> int:
     """A form is parsed anew each time it is drawn, and can draw other forms."""
     resources = owner.get_inherited("/Resources", None) or {}
-    drawable = resources["/XObject"] if "/XObject" in resources else {}
+    drawable = resources["/XObject"] if "/XObject" in resources else {}  # indexing follows references
     size = _within_limit(len(content))
     for name, times in Counter(_DRAWING.findall(content)).items():
         # A name spelled in some unusual way could be any of them.

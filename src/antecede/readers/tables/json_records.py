@@ -24,7 +24,6 @@ _MOST_COLUMNS = 2_000
 _MOST_FIELDS = 200
 _BLOCK = 2**20
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
-# Python and pandas write NaN for a missing value.
 
 
 def json_layout(start: str) -> Layout | None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from antecede.store.lance import tables
 from antecede.store.schema import RANKED
-from antecede.store.table_snapshot import SPARE, SPARE_SHARE
+from antecede.store.table_snapshot import with_spare
 
 # Up to here a scan takes a few milliseconds, and its matrix 150 MB at 384 dimensions.
 MAX_SCANNED = 100_000
@@ -80,6 +80,6 @@ def search_index(
 ) -> pl.DataFrame:
     """Each row that is scored exactly is a read from the disk, so only a few more are asked for than are wanted."""
     query = table.search(vector, vector_column_name="vector").distance_type("cosine").nprobes(probed)
-    query = query.refine_factor(1).select([*columns, "_distance"]).limit(int(top * (1 + SPARE_SHARE)) + SPARE)
+    query = query.refine_factor(1).select([*columns, "_distance"]).limit(with_spare(top))
     found = tables.frame((query.where(condition, prefilter=True) if condition else query).to_arrow())
     return found.select(*columns, score=1 - pl.col("_distance")).head(top)

@@ -26,6 +26,8 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.1, 5
 PASSING = (429, 502, 503, 504)
 # These come as 500 while a node is leaving.
 _LEAVING = ("node_closed", "node_disconnected", "node_not_connected", "connect_transport", "shard_not_available")
+_HIT_PARTS = ("fields", "_source", "_score", "_seq_no", "_primary_term")
+_SEARCH_PARTS = "timed_out,_shards.failed,error,hits.total," + ",".join(f"hits.hits.{part}" for part in _HIT_PARTS)
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
@@ -79,12 +81,7 @@ class Client:
         raise self.unavailable(trouble)
 
     def search(self, index: str, body: Json, **parameters: Any) -> Json:
-        wanted = "timed_out,_shards.failed,error,hits.total,hits.hits.fields,hits.hits._source,hits.hits._score"
-        parameters |= {
-            "allow_partial_search_results": False,
-            "filter_path": f"{wanted},hits.hits.sort,hits.hits._seq_no",
-        }
-        parameters["filter_path"] += ",hits.hits._primary_term"
+        parameters |= {"allow_partial_search_results": False, "filter_path": _SEARCH_PARTS}
         hits: Json = self.call("GET", f"{index}/_search", {"track_total_hits": False, **body}, **parameters).get(
             "hits", {}
         )

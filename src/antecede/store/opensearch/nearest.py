@@ -11,7 +11,7 @@ from antecede.store.opensearch.client import Json
 from antecede.store.opensearch.mappings import MAX_HITS
 from antecede.store.opensearch.rows import Fetch, quantised
 from antecede.store.opensearch.table import Table
-from antecede.store.table_snapshot import SPARE, SPARE_SHARE
+from antecede.store.table_snapshot import with_spare
 
 MIN_BREADTH, BREADTH_PER_HIT = 400, 2
 MAX_K = 10_000  # OpenSearch's own limit
@@ -22,7 +22,7 @@ def nearest(
     table: Table, columns: Sequence[str], vector: NDArray[np.float32], passing: Sequence[Json], top: int
 ) -> pl.DataFrame:
     """`columns`, `vector` and `score`, best first."""
-    size, fetch = min(MAX_HITS, int(top * (1 + SPARE_SHARE)) + SPARE), Fetch(table.name, [*columns, "vector"])
+    size, fetch = min(MAX_HITS, with_spare(top)), Fetch(table.name, [*columns, "vector"])
     code, within = quantised(vector[None])[0], table.passing(passing)
     if size <= MAX_K:
         breadth = {"ef_search": max(MIN_BREADTH, BREADTH_PER_HIT * size)}

@@ -49,7 +49,8 @@ class Fetch:
     """Some columns of a table: how to ask for them, and how to read the answer."""
 
     def __init__(self, table: str, columns: Sequence[str]) -> None:
-        self._types = {name: {**COLUMNS[kind_of(table)], "row": pl.Int64()}[name] for name in columns}
+        known = {**COLUMNS[kind_of(table)], "row": pl.Int64()}
+        self._types = {name: known[name] for name in columns}
         self._by_column = [name for name, dtype in self._types.items() if is_by_column(name, dtype)]
         stored = [name for name in columns if name not in self._by_column]
         self.is_light = not stored

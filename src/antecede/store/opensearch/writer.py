@@ -19,6 +19,7 @@ from antecede.store.opensearch.snapshot import ClusterSnapshot
 from antecede.store.opensearch.store import SHORT_READ_SECONDS, ClusterStore
 from antecede.store.opensearch.table import Table, dead, in_parallel, in_parts
 from antecede.store.protocol import Values
+from antecede.store.schema import CITATION_PAIR
 from antecede.store.table_snapshot import Only
 from antecede.store.table_writer import TableWriter
 
@@ -28,7 +29,6 @@ MOST_PARALLEL_BULKS = 32
 ROWS_PER_WRITE, LAST_WRITE = 2**32, 2**31 - 1
 # A reader may go on this long with what was there when it began.
 KEEP_DEAD_SECONDS = 24 * 3600
-_PAIR = ["citing_key", "cited_key"]
 
 
 class ClusterWriter(TableWriter):
@@ -121,7 +121,7 @@ class ClusterWriter(TableWriter):
     def _drop_citations(self, rows: pl.DataFrame) -> None:
         for some in rows.iter_slices():
             ends = (filters.among(end, some[end].unique()) for end in ("citing_number", "cited_number"))
-            self._kill(CITATIONS, filters.all_of(*ends), some.select(_PAIR))
+            self._kill(CITATIONS, filters.all_of(*ends), some.select(CITATION_PAIR))
 
     def _write_blob(self, digest: str, content: bytes) -> None:
         self._begin(BLOBS, COLUMNS[BLOBS])
