@@ -46,7 +46,8 @@ def _document_faults(snapshot: Snapshot, rows: pl.DataFrame) -> Iterator[str]:
     altered = rows.join(derived(rows.select(STORED)), rows.columns, "anti", nulls_equal=True)
     yield from (f"{name} disagrees with its own search columns" for name in altered["id"])
     for column in ("id", "number", "family_id"):
-        indexed = snapshot.get(column, rows[column], ["id"])
+        # With `key`, which no store keeps in memory, so that it is the index that answers.
+        indexed = snapshot.get(column, rows[column], ["id", "key"])
         lost = rows.drop_nulls(column).join(indexed, "id", "anti")
         yield from (f"{name} cannot be found by its {column}" for name in lost["id"])
     others = rows.select("id", "other_ids").explode("other_ids").drop_nulls()
@@ -79,7 +80,7 @@ def _damaged(vectors: pl.DataFrame) -> pl.Series:
 
 
 def _unindexed(snapshot: Snapshot, citations: pl.DataFrame) -> Iterator[str]:
-    pair = ["citing_key", "cited_key"]
+    pair = schema.CITATION_PAIR
     for column in ("source", "target", "citing_number", "cited_number"):
         indexed = snapshot.citations(column, citations[column].head(1), pair)
         lost = citations.head(1).drop_nulls(column).join(indexed, pair, "anti")
