@@ -10,6 +10,7 @@ from hypothesis import settings
 
 import antecede
 from antecede import Corpus
+from antecede.encoder.cache import built_models
 from antecede.store import is_cluster
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # sentence-transformers may import ONNX Runtime before we do
@@ -21,6 +22,7 @@ settings.load_profile("seeded")
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 DEMO = Path(antecede.__file__).parent / "demo"
 COMMAND = [sys.executable, "-m", "antecede"]
+BUILT_MODELS = built_models()
 SPECTER = "sentence-transformers/allenai-specter"
 
 
@@ -65,6 +67,17 @@ def pytest_generate_tests(metafunc):
     marked = metafunc.definition.get_closest_marker
     if marked("both_stores") and "store" in metafunc.fixturenames:
         metafunc.parametrize("store", ["folder"] if marked("folder_only") else ["folder", "cluster"], indirect=True)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_passage_cache(tmp_path_factory):
+    """Only built models are shared, so no test meets what another test, or an earlier run, has cached."""
+    BUILT_MODELS.mkdir(parents=True, exist_ok=True)
+    cache = tmp_path_factory.mktemp("cache")
+    (cache / BUILT_MODELS.name).symlink_to(BUILT_MODELS)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ANTECEDE_CACHE", str(cache))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -136,6 +136,10 @@ def test_remove_erases_cached_vectors_of_every_earlier_text(corpus, cache):
     remembered.remember(MODEL, passages.select("id", "text").rows(), dict(zip(passages["text"], vectors, strict=True)))
     kept = b"".join(file.read_bytes() for file in cache.parent.iterdir())
     assert [vector[:64].tobytes() in kept for vector in vectors] == [False] * 4 + [True]
+    corpus.add(PUMP, defer_vectors=True)
+    with corpus.store.read() as snapshot:
+        passage_vectors(snapshot, passages)
+    assert len(remembered.recall(MODEL, passages["text"])) == 5
 
 
 def put(texts, model=MODEL):

@@ -18,12 +18,16 @@ if TYPE_CHECKING:
 BUILD_FORMAT = 1
 
 
+def built_models() -> Path:
+    return cache_folder() / f"encoders-v{BUILD_FORMAT}"
+
+
 class BuiltModel:
     """Once its parts exist it needs neither the hub client nor the model's own files."""
 
     def __init__(self, name: str, revision: str) -> None:
         self.name, self.revision = name, revision
-        self.folder = cache_folder() / f"encoders-v{BUILD_FORMAT}" / revision
+        self.folder = built_models() / revision
 
     @cached_property
     def card(self) -> ModelCard:
