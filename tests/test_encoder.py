@@ -14,6 +14,7 @@ import antecede
 from antecede.encoder import DEFAULT_MODEL, Encoder, Model, batched, load_encoder, runtime
 from antecede.encoder.card import find_model
 from antecede.encoder.graph import Graph
+from antecede.encoder.windows import Window
 from antecede.errors import ModelError
 from antecede.onnx_session import open_session
 
@@ -71,6 +72,18 @@ def test_a_folder_as_sentence_transformers_saves_it_today(tmp_path, monkeypatch,
     np.testing.assert_allclose(batched.BatchedEncoder(model, "cpu").encode(TEXTS), expected, atol=1e-4)
 
 
+def test_attention_in_blocks_equals_attention_under_a_mask():
+    graph = Graph("fp32")
+    table = np.random.default_rng(0).normal(size=(600, 8)).astype(np.float32)
+    x = graph.lookup(table, "tokens")
+    session = open_session(graph.model(Window(graph, x, x, reach=20).attend(x, x, x, heads=1)).SerializeToString())
+    for length in (1, 2, 21, 22, 224, 225, 255, 256, 257, 600):
+        rows, places = table[:length], np.arange(length)
+        weights = np.exp(rows @ rows.T / 8**0.5) * (abs(places[:, None] - places) <= 20)
+        found = session.run(None, {"tokens": places[None]})[0][0]
+        np.testing.assert_allclose(found, weights @ rows / weights.sum(axis=1, keepdims=True), atol=1e-5)
+
+
 def test_the_code_for_gpus_agrees_in_half_precision_and_mends_an_overflow(monkeypatch, caplog):
     monkeypatch.setattr(batched, "TEXTS_PER_CHUNK", 3)
     texts, model = ["valve " * 300, *RECORDS["title"].head(6)], Model.find(MEAN_POOLED)
@@ -93,7 +106,7 @@ def test_a_device_that_is_not_there_fails_before_anything_is_stored(corpus, cli,
 def test_a_text_has_one_vector_whatever_the_batch_or_interface(demo, tmp_path):
     encoder = load_encoder(Model.find())
     together = encoder.encode(TEXTS)
-    assert np.array_equal(together[3], encoder.encode([TEXTS[3]])[0])
+    assert np.array_equal(together, [encoder.encode([text])[0] for text in TEXTS])
     assert np.array_equal(together[::-1], encoder.encode(TEXTS[::-1]))
 
     demo.export(tmp_path / "all.parquet", vectors=True)
@@ -171,6 +184,19 @@ print(corpus.search("moves water")["id"][0])
     assert (done.stdout, done.stderr) == ("a\n", "")
     # With telemetry on, ONNX Runtime writes a device id under the home folder as it is imported.
     assert list(home.rglob("*")) == []
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_download_that_was_cut_short_is_not_taken_for_the_model(tmp_path, listed):
+    whole = find_model(MEAN_POOLED).folder
+    cut = tmp_path / whole.parents[1].name / "snapshots" / whole.name
+    shutil.copytree(whole, cut, ignore=shutil.ignore_patterns("1_Pooling", "modules.json"))
+    if listed:
+        shutil.copytree(whole.parents[1] / "trees", cut.parents[1] / "trees")
+    program = f"from antecede.encoder.card import find_model; find_model({MEAN_POOLED!r}, {whole.name!r})"
+    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, env=offline)
+    assert "cannot download model" in done.stderr
 
 
 def test_a_model_that_cannot_be_downloaded_loses_no_text(tmp_path):

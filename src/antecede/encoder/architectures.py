@@ -10,6 +10,7 @@ from safetensors.numpy import load_file
 
 from antecede.encoder.card import ModelCard
 from antecede.encoder.graph import Arithmetic, Array, Graph
+from antecede.encoder.windows import Window
 from antecede.errors import ModelError
 
 Weights = Mapping[str, Array]
@@ -90,9 +91,9 @@ def _bert(graph: Graph, card: ModelCard, weights: Weights) -> str:
 def _modernbert(graph: Graph, card: ModelCard, weights: Weights) -> str:
     config = card.config
     epsilon, layers, heads = config["norm_eps"], config["num_hidden_layers"], config["num_attention_heads"]
-    positions = graph.positions("tokens")
-    window = _window_mask(graph, positions, config["local_attention"] // 2)
-    kinds = _attention_kinds(config)
+    kinds, reach = _attention_kinds(config), config["local_attention"] // 2
+    needed = _tokens_needed(kinds, reach) if card.pooling == "cls" else {}
+    whole = Window(graph, "tokens", "tokens", reach)
     rotations = {kind: _rotation_tables(graph, card, kind) for kind in dict.fromkeys(kinds)}
 
     def rotate(x: str, kind: str) -> str:
@@ -102,13 +103,14 @@ def _modernbert(graph: Graph, card: ModelCard, weights: Weights) -> str:
     normed = x = graph.norm(x, *_pair(weights, "embeddings.norm"), epsilon)
     for layer, kind in enumerate(kinds):
         at, last = f"layers.{layer}", layer == layers - 1
-        mask = window if kind == "sliding_attention" else None
+        is_local = kind == "sliding_attention"
         to_queries, to_keys, to_values = _split(weights, f"{at}.attn.Wqkv", 3)
         keys, values = rotate(graph.linear(normed, *to_keys), kind), graph.linear(normed, *to_values)
-        if last and card.pooling == "cls":  # no other token's last state is ever read
-            x, normed, mask = graph.token(x, 0), graph.token(normed, 0), mask and graph.token(mask, 0, axis=2)
+        if layer in needed:
+            x, normed = graph.first(x, needed[layer]), graph.first(normed, needed[layer])
         queries = rotate(graph.linear(normed, *to_queries), kind)
-        y = graph.attend(queries, keys, values, heads, mask)
+        window = Window(graph, queries, keys, reach) if is_local and layer in needed else whole
+        y = (window if is_local else graph).attend(queries, keys, values, heads)
         y = graph.linear(y, *_pair(weights, f"{at}.attn.Wo"))
         normed, x = graph.add_norm(y, x, *_pair(weights, f"{at}.mlp_norm"), epsilon)
         signal, gate = (graph.linear(normed, *half) for half in _split(weights, f"{at}.mlp.Wi", 2))
@@ -117,6 +119,16 @@ def _modernbert(graph: Graph, card: ModelCard, weights: Weights) -> str:
         next_norm = "final_norm" if last else f"layers.{layer + 1}.attn_norm"
         normed, x = graph.add_norm(y, x, *_pair(weights, next_norm), epsilon)
     return normed
+
+
+def _tokens_needed(kinds: list[str], reach: int) -> dict[int, int]:
+    """For the last layers, how many of their first outputs can still reach the first token, which alone is read."""
+    needed, tokens = {}, 1
+    for layer in reversed(range(len(kinds))):
+        needed[layer], tokens = tokens, tokens + reach
+        if kinds[layer] != "sliding_attention":
+            break
+    return needed
 
 
 def _attention_kinds(config: Mapping[str, Any]) -> list[str]:
@@ -135,13 +147,6 @@ def _rotation_tables(graph: Graph, card: ModelCard, kind: str) -> tuple[str, str
     size = config["hidden_size"] // config["num_attention_heads"]
     angles = np.outer(np.arange(card.max_tokens), float(theta) ** -(np.arange(0, size, 2) / size))
     return graph.constant(np.cos(angles).astype(np.float32)), graph.constant(np.sin(angles).astype(np.float32))
-
-
-def _window_mask(graph: Graph, positions: str, reach: int) -> str:
-    across = graph.op("Unsqueeze", positions, np.array([0, 1, 2]))
-    down = graph.op("Unsqueeze", positions, np.array([0, 1, 3]))
-    too_far = graph.op("Greater", graph.op("Abs", graph.op("Sub", across, down)), np.array(reach))
-    return graph.op("Where", too_far, np.array(-1e4, np.float32), np.array(0, np.float32))
 
 
 def _pool(graph: Graph, states: str, pooling: str) -> str:

@@ -26,7 +26,7 @@ class BatchedEncoder(Encoder):
         built = BuiltModel(model.name, model.revision)
         # float16 is the finer of the two halves, but some models overflow it.
         for dtype in [torch.float32] if model.precision == "fp32" else [torch.float16, torch.bfloat16]:
-            self._graph = TorchGraph(built.graph("fp32"), device, dtype)
+            self._graph = TorchGraph(built.graph("padded"), device, dtype)
             if self._agrees(built, self._in_batches(PROBES)[0]):
                 return
         raise ModelError(f"model {model.name} gives other vectors on {device} than on the CPU; use --device cpu")

@@ -15,7 +15,7 @@ from antecede.files import replacing
 if TYPE_CHECKING:
     from antecede.encoder.graph import Arithmetic
 
-BUILD_FORMAT = 1
+BUILD_FORMAT = 2
 
 
 def built_models() -> Path:

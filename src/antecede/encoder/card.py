@@ -124,36 +124,27 @@ def find_model(name: str, revision: str | None = None) -> ModelCard:
     if architecture not in ("bert", "modernbert"):
         found = f"is a {architecture} model" if architecture else "has no config.json with a model_type"
         raise ModelError(f"{name} {found}; BERT and ModernBERT models are supported")
-    if not _has_weights(folder):
+    if not any(folder.glob("model*.safetensors")):
         raise ModelError(f"model {name} has no model.safetensors; save it again with sentence-transformers")
     return card
 
 
-def _has_weights(folder: Path) -> bool:
-    return any(folder.glob("model*.safetensors"))
-
-
 def _snapshot(name: str, revision: str | None) -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import constants, snapshot_download
+    from huggingface_hub import constants, errors, get_cached_repo_tree, snapshot_download
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # in case the host program imported the client first
 
     def fetch(offline: bool) -> Path:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=NEEDED_FILES, local_files_only=offline))
-
-    def receipt(snapshot: Path) -> Path:
-        return snapshot.parents[1] / f".whole-{snapshot.name}"
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=NEEDED_FILES, local_files_only=offline))
+        # Without the list of files, the client takes half a download for the whole, and pooling might be missing.
+        get_cached_repo_tree(name, revision=folder.name)
+        return folder
 
     try:
-        # An interrupted download leaves a folder too, and a model that lacks its pooling would give wrong vectors.
-        with suppress(FileNotFoundError):
-            if receipt(cached := fetch(offline=True)).exists() and _has_weights(cached):
-                return cached
-        fetched = fetch(offline=False)
-        with suppress(OSError):  # the hub's cache may be read-only
-            receipt(fetched).touch()
-        return fetched
+        with suppress(FileNotFoundError, errors.CachedRepoTreeNotFoundError):
+            return fetch(offline=True)
+        return fetch(offline=False)
     except Exception as error:  # the client raises its own errors, its HTTP library's and the system's
         raise ModelError(
             f"cannot download model {name}; check its name and the connection ({first_line(error)})"

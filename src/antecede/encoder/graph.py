@@ -9,8 +9,11 @@ from onnx import TensorProto, helper, numpy_helper
 
 Array = NDArray[Any]
 
-Arithmetic = Literal["fp32", "int8", "int8-blocks"]
-"""`int8` scales a layer's whole input at once. `int8-blocks` scales it in blocks: slower, but closer to fp32."""
+Arithmetic = Literal["fp32", "int8", "int8-blocks", "padded"]
+"""`int8` scales a layer's whole input at once. `int8-blocks` scales it in blocks: slower, but closer to fp32.
+
+`padded` is fp32 in the operators that `TorchGraph` can run on a batch.
+"""
 
 RUNTIME_DOMAIN = "com.microsoft"
 BLOCK = 128
@@ -41,18 +44,26 @@ class Graph:
         """One of ONNX Runtime's own operators."""
         return self.op(kind, *inputs, domain=RUNTIME_DOMAIN, **attributes)
 
-    def positions(self, tokens: str) -> str:
-        length = self.op("Gather", self.op("Shape", tokens), np.array(1))
-        return self.op("Range", np.array(0), length, np.array(1))
+    def length(self, x: str) -> str:
+        return self.op("Gather", self.op("Shape", x), np.array(1))
+
+    def count(self, limit: str) -> str:
+        return self.op("Range", np.array(0), limit, np.array(1))
+
+    def positions(self, x: str) -> str:
+        return self.count(self.length(x))
+
+    def first(self, x: str, tokens: int) -> str:
+        return self.op("Slice", x, np.array([0]), np.array([tokens]), np.array([1]))
 
     def lookup(self, table: Array, indices: str) -> str:
         """Rows of an embedding table. Half precision halves the file that a cold start must read."""
-        if self.arithmetic == "fp32":
+        if self.arithmetic in ("fp32", "padded"):
             return self.op("Gather", table, indices)
         return self.op("Cast", self.op("Gather", table.astype(np.float16), indices), to=TensorProto.FLOAT)
 
-    def token(self, x: str, index: int, axis: int = 1) -> str:
-        return self.op("Gather", x, np.array([index]), axis=axis)
+    def token(self, x: str, index: int) -> str:
+        return self.op("Gather", x, np.array([index]), axis=1)
 
     def norm(self, x: str, scale: Array, shift: Array | None, epsilon: float) -> str:
         return self.op("LayerNormalization", x, scale, shift, epsilon=epsilon)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -24,6 +24,7 @@ Precision = Literal["int8", "fp32"]
 Vectors = NDArray[np.float32]
 
 MIN_AGREEMENT = 0.99
+MAX_THREADS_A_TEXT = 4
 # Tokenising stops here, so that a whole book costs no more than the part that the model reads.
 MAX_CHARACTERS_PER_TOKEN = 32
 PROBES = (
@@ -73,16 +74,15 @@ class Encoder:
     def __init__(self, model: Model) -> None:
         from tokenizers import Tokenizer
 
-        self.model, self.threads = model, _usable_cores()
+        self.model, self.threads = model, os.process_cpu_count() or 1
+        self._calls: list[object] = []
         built = BuiltModel(model.name, model.revision)
         try:
             settings = built.settings()
             self.separator: str = settings["separator"]
             self.max_tokens: int = settings["max_tokens"]
             self._tokenizer = Tokenizer.from_file(str(built.tokenizer()))
-            self._session = (
-                open_session(built.graph("fp32")) if model.precision == "fp32" else self._verified_int8(built)
-            )
+            self._file, self._lone_session = self._opened(built)
         except AntecedeError:
             raise
         except Exception as error:  # tokenizers, safetensors and ONNX Runtime share no narrower base
@@ -102,11 +102,13 @@ class Encoder:
 
     def encode_counting(self, texts: Sequence[str]) -> tuple[Vectors, int]:
         """The vectors and how many texts were cut, so that a long job can warn once."""
-        if len(texts) == 1:
-            results = [self._run(self._session, texts[0])]
-        else:
+        self._calls.append(None)
+        try:
+            session = self._lone_session if len(texts) == len(self._calls) == 1 else self._session
             with ThreadPoolExecutor(self.threads) as pool:
-                results = list(pool.map(lambda text: self._run(self._session, text), texts))
+                results = list((pool.map if len(texts) > 1 else map)(lambda text: self._run(session, text), texts))
+        finally:
+            self._calls.pop()
         return np.array([vector for vector, _ in results], dtype=np.float32), sum(cut for _, cut in results)
 
     def warn_of_cut(self, cut: int, total: int) -> None:
@@ -114,6 +116,11 @@ class Encoder:
             log.warning(
                 "%d of %d texts are longer than the %d tokens that a vector covers", cut, total, self.max_tokens
             )
+
+    @cached_property
+    def _session(self) -> Any:
+        """One thread a text, for when there are texts enough for every core."""
+        return self._lone_session if self.model.precision == "fp32" else open_session(self._file)
 
     def _run(self, session: Any, text: str) -> tuple[Vectors, bool]:
         limit = self.max_tokens * MAX_CHARACTERS_PER_TOKEN
@@ -129,12 +136,15 @@ class Encoder:
         expected = np.fromfile(reference, dtype=np.float32).reshape(len(PROBES), -1)
         return bool((probes * expected).sum(axis=1).mean() >= MIN_AGREEMENT)
 
-    def _verified_int8(self, built: BuiltModel) -> Any:
-        """The fastest int8 graph that agrees with fp32 here: outliers in a model can spoil the first."""
+    def _opened(self, built: BuiltModel) -> tuple[Path, Any]:
+        """The graph and a session for a lone text. Only whole numbers add up the same on any number of threads."""
+        if self.model.precision == "fp32":
+            return built.graph("fp32"), open_session(built.graph("fp32"))
+        # The fastest int8 that agrees with fp32 here: outliers in a model can spoil the first.
         for arithmetic in ("int8", "int8-blocks"):
-            session = open_session(built.graph(arithmetic))
+            session = open_session(built.graph(arithmetic), min(self.threads, MAX_THREADS_A_TEXT))
             if self._agrees(built, self._probe(session)):
-                return session
+                return built.graph(arithmetic), session
         raise ModelError(f"model {self.model.name} loses too much in int8 on this CPU; use fp32 precision")
 
 
@@ -150,7 +160,3 @@ def trained_until(model: Model) -> date | None:
         return None
     latest = BuiltModel(model.name, model.revision).settings().get("trained_until")
     return date.fromisoformat(latest) if latest else None
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -26,6 +26,7 @@ _PLAIN: dict[str, Callable[..., Any]] = {
     "Identity": lambda x: x,
     "Gelu": lambda x, approximate=b"none": functional.gelu(x, approximate=approximate.decode()),
     "QuickGelu": lambda x, alpha: x * torch.sigmoid(alpha * x),
+    "Slice": lambda x, _starts, ends, _axes: x[:, : ends[0]],
     "Shape": lambda x: torch.tensor(x.shape),
     "Unsqueeze": lambda x, axes: x.reshape([1 if axis in axes else -1 for axis in range(len(axes) + 1)]),
     "LayerNormalization": lambda x, scale, shift=None, *, epsilon: torch.layer_norm(
@@ -71,12 +72,12 @@ class _Padded:
     def __init__(self, tokens: Tensor, lengths: Tensor) -> None:
         self._lengths, self._places = lengths, torch.arange(tokens.shape[1], device=tokens.device)
         self._is_padding = self._places >= lengths[:, None]
-        self._masks: dict[torch.Size | None, Tensor] = {}
+        self._masks: dict[tuple[int, torch.Size | None], Tensor] = {}
 
     def operators(self) -> dict[str, Callable[..., Any]]:
         padding, lengths = self._is_padding[..., None], self._lengths[:, None]
         return {
-            "Range": lambda *_: self._places,
+            "Range": lambda _start, limit, _step: self._places[:limit],
             "Gather": self._gather,
             "Attention": self._attend,
             "RotaryEmbedding": _rotate,
@@ -94,8 +95,8 @@ class _Padded:
     def _attend(
         self, queries: Tensor, keys: Tensor, values: Tensor, window: Tensor | None = None, **heads: int
     ) -> Tensor:
-        if (shape := None if window is None else window.shape) not in self._masks:
-            padding = self._is_padding[:, None, None].to(keys.dtype) * FAR
+        if (shape := (keys.shape[1], None if window is None else window.shape)) not in self._masks:
+            padding = self._is_padding[:, None, None, : keys.shape[1]].to(keys.dtype) * FAR
             self._masks[shape] = padding if window is None else padding + window
         split = [x.reshape(*x.shape[:2], heads["q_num_heads"], -1).transpose(1, 2) for x in (queries, keys, values)]
         attended = functional.scaled_dot_product_attention(split[0], split[1], split[2], self._masks[shape])

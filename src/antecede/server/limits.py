@@ -3,12 +3,11 @@
 import os
 
 MEGABYTE = 1_000_000
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 
 BODY_BYTES = 16 * MEGABYTE
 ANONYMOUS_BODY_BYTES = 4_000
 UPLOAD_BYTES = 256 * MEGABYTE
-UPLOAD_FILES = 1_000
 
 TEXT_CHARACTERS = 500_000
 ID_CHARACTERS = 500
