@@ -1,12 +1,12 @@
 """The flows command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from antecede.cli import options as given
+from antecede.cli.filters import with_filters
 from antecede.cli.map import ClusterCount, Seed, draw, present
-from antecede.cli.novelty import BeforeFilter, DateOption, WithinOption
+from antecede.cli.novelty import DateOption, WithinOption
 from antecede.cli.options import CorpusArgument, Format, FormatOption, ReportOutput
 from antecede.cli.terminal import note, opened
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 SHOWN_ROWS = 20
 
 
+@with_filters()
 def flows(
     corpus: CorpusArgument,
     by: Annotated[str, Option(metavar="owner|cluster|kind", help="kind is between science and patents.")] = "owner",
@@ -29,18 +30,10 @@ def flows(
     seed: Seed = 0,
     top: Annotated[int, Option(metavar="N", help="How many owners or clusters the report draws.")] = 12,
     within: WithinOption = False,
-    before: BeforeFilter = None,
-    after: given.AfterFilter = None,
-    kind: given.KindFilter = None,
-    office: given.OfficeFilter = None,
-    classification: given.ClassFilter = None,
-    owner: given.OwnerFilter = None,
-    inventor: given.InventorFilter = None,
-    must: given.MustFilter = None,
-    without: given.WithoutFilter = None,
     table: Annotated[str | None, Option(metavar="NAME", help="Which table: flows, totals, years or links.")] = None,
     format: FormatOption = Format.table,
     output: ReportOutput = None,
+    **filters: Any,
 ) -> None:
     """Trace knowledge between owners, clusters, or science and patents.
 
@@ -62,15 +55,7 @@ def flows(
             seed=seed,
             top=top,
             within=within,
-            before=before,
-            after=after,
-            kind=kind,
-            office=office,
-            classification=classification,
-            owner=owner,
-            inventor=inventor,
-            must=must,
-            without=without,
+            **filters,
         )
         present(result, table, format, output, lambda: _overview(result))
     for name in ("citations", "similarity"):

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from antecede.cli import options as given
+from antecede.cli.filters import with_filters
 from antecede.cli.options import CorpusArgument, Format, FormatOption, ReportOutput, Values
 from antecede.cli.terminal import emit, note, opened, show, text
 
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 
 ClusterCount = Annotated[int | None, Option(metavar="N", help="How many clusters; by default, more for more families.")]
 Seed = Annotated[int, Option(metavar="N", help="Another number gives other clusters.")]
-BeforeFilter = Annotated[str | None, Option(metavar="DATE", help="Published strictly earlier.")]
 TREND_STYLES = {"rising": "green", "fading": "red"}
 PRINTED_ROWS = 200
 
 
+@with_filters()
 def map_(
     corpus: CorpusArgument,
     like: Annotated[Values, Option(metavar="ID", help="Grow the landscape from this document. It repeats.")] = None,
@@ -30,18 +30,10 @@ def map_(
     clusters: ClusterCount = None,
     measure: Annotated[str | None, Option(metavar="NAME", help="Lay out a small set by MDS of this measure.")] = None,
     seed: Seed = 0,
-    before: BeforeFilter = None,
-    after: given.AfterFilter = None,
-    kind: given.KindFilter = None,
-    office: given.OfficeFilter = None,
-    classification: given.ClassFilter = None,
-    owner: given.OwnerFilter = None,
-    inventor: given.InventorFilter = None,
-    must: given.MustFilter = None,
-    without: given.WithoutFilter = None,
     table: Annotated[str | None, Option(metavar="documents|clusters|trends", help="Which table to give.")] = None,
     format: FormatOption = Format.table,
     output: ReportOutput = None,
+    **filters: Any,
 ) -> None:
     """Map a field as named clusters, with their trends.
 
@@ -58,15 +50,7 @@ def map_(
             clusters=clusters,
             measure=measure,
             seed=seed,
-            before=before,
-            after=after,
-            kind=kind,
-            office=office,
-            classification=classification,
-            owner=owner,
-            inventor=inventor,
-            must=must,
-            without=without,
+            **filters,
         )
         present(result, table, format, output, lambda: _overview(result))
 

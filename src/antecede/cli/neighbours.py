@@ -5,15 +5,16 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from antecede.cli import options as given
+from antecede.cli.filters import FILTERS, with_filters
 from antecede.cli.options import CorpusArgument, Format, FormatOption, Values
 from antecede.cli.terminal import emit, note, opened
 from antecede.errors import InputError
 
-_FILTERS = ("before", "after", "kind", "office", "class", "owner", "inventor", "must", "without")
+_FILTERS = [name.replace("classification", "class") for name in FILTERS]
 _OUTPUT = "A folder for a Parquet data set, or a .parquet, .csv, .tsv, .json, .jsonl, .xlsx or .dta file."
 
 
+@with_filters()
 def neighbours(
     corpus: CorpusArgument,
     top: Annotated[int, Option("--top", "-k", metavar="N", help="How many neighbours a document gets.")] = 10,
@@ -27,17 +28,9 @@ def neighbours(
     date: Annotated[
         str | None, Option(metavar="filing|priority|publication|year", help="The date that --earlier goes by.")
     ] = None,
-    before: Annotated[str | None, Option(metavar="DATE", help="Published before this day.")] = None,
-    after: given.AfterFilter = None,
-    kind: given.KindFilter = None,
-    office: given.OfficeFilter = None,
-    classification: given.ClassFilter = None,
-    owner: given.OwnerFilter = None,
-    inventor: given.InventorFilter = None,
-    must: given.MustFilter = None,
-    without: given.WithoutFilter = None,
     format: FormatOption = Format.table,
     output: Annotated[Path | None, Option("--output", "-o", metavar="PATH", help=_OUTPUT)] = None,
+    **filters: Any,
 ) -> None:
     """List the nearest documents of every document.
 
@@ -52,15 +45,7 @@ def neighbours(
         "target": _filters("--to", target),
         "earlier": earlier,
         "date": date,
-        "before": before,
-        "after": after,
-        "kind": kind,
-        "office": office,
-        "classification": classification,
-        "owner": owner,
-        "inventor": inventor,
-        "must": must,
-        "without": without,
+        **filters,
     }
     with opened(corpus) as held:
         if output:

@@ -1,11 +1,11 @@
 """The novelty command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from rich.table import Table
 from typer import Option
 
-from antecede.cli import options as given
+from antecede.cli.filters import with_filters
 from antecede.cli.options import CorpusArgument, Format, FormatOption, Output, Values
 from antecede.cli.terminal import emit, note, opened, show, text
 
@@ -18,7 +18,6 @@ DateOption = Annotated[
         metavar="filing|priority|publication|year", help="What dates a patent; by default the first that most have."
     ),
 ]
-BeforeFilter = Annotated[str | None, Option(metavar="DATE", help="Published strictly earlier.")]
 WithinOption = Annotated[bool, Option("--within", help="Compare only with documents that pass the filters too.")]
 
 SHOWN_ROWS = 20
@@ -32,6 +31,7 @@ _SHOWN = {
 }
 
 
+@with_filters()
 def novelty(
     corpus: CorpusArgument,
     date: DateOption = None,
@@ -40,17 +40,9 @@ def novelty(
     measure: Annotated[str, Option(metavar="tfidf|cosine", help="Sum over terms, or the encoder's vectors.")] = "tfidf",
     only: Annotated[Values, Option(metavar="nearest|similarity|words", help="Work out only these parts.")] = None,
     within: WithinOption = False,
-    before: BeforeFilter = None,
-    after: given.AfterFilter = None,
-    kind: given.KindFilter = None,
-    office: given.OfficeFilter = None,
-    classification: given.ClassFilter = None,
-    owner: given.OwnerFilter = None,
-    inventor: given.InventorFilter = None,
-    must: given.MustFilter = None,
-    without: given.WithoutFilter = None,
     format: FormatOption = Format.table,
     output: Output = None,
+    **filters: Any,
 ) -> None:
     """Measure how new each document was, and how much followed it.
 
@@ -68,15 +60,7 @@ def novelty(
             measure=measure,
             only=only,
             within=within,
-            before=before,
-            after=after,
-            kind=kind,
-            office=office,
-            classification=classification,
-            owner=owner,
-            inventor=inventor,
-            must=must,
-            without=without,
+            **filters,
         )
     about = record_of(table)
     emit([table], format, output, _highest, about)

@@ -37,11 +37,3 @@ ReportOutput = Annotated[
 ]
 
 Values = list[str] | None
-AfterFilter = Annotated[str | None, Option(metavar="DATE", help="Published on this day or later.")]
-KindFilter = Annotated[Values, Option(metavar="patent|paper|other")]
-OfficeFilter = Annotated[Values, Option(metavar="EP")]
-ClassFilter = Annotated[Values, Option("--class", metavar="G21C", help="A class and its subgroups.")]
-OwnerFilter = Annotated[Values, Option(metavar="NAME", help="Words of an owner's name.")]
-InventorFilter = Annotated[Values, Option(metavar="NAME", help="Words of an inventor's or author's name.")]
-MustFilter = Annotated[Values, Option(metavar="PHRASE", help="A phrase that hits contain; it may end in *.")]
-WithoutFilter = Annotated[Values, Option(metavar="PHRASE", help="A phrase that hits lack; it may end in *.")]

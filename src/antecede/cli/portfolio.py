@@ -1,11 +1,11 @@
 """The portfolio command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from antecede.cli import options as given
-from antecede.cli.map import BeforeFilter, ClusterCount, Seed, draw, present
+from antecede.cli.filters import with_filters
+from antecede.cli.map import ClusterCount, Seed, draw, present
 from antecede.cli.options import CorpusArgument, Format, FormatOption, ReportOutput
 from antecede.cli.terminal import note, opened, show, text
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 TABLES = "clusters, trends, competitors, overlaps, pairs, documents or spellings."
 
 
+@with_filters(but=("owner", "inventor"))
 def portfolio(
     corpus: CorpusArgument,
     owner: Annotated[
@@ -23,16 +24,10 @@ def portfolio(
     top: Annotated[int, Option(metavar="N", help="How many competitors to compare it with.")] = 10,
     clusters: ClusterCount = None,
     seed: Seed = 0,
-    before: BeforeFilter = None,
-    after: given.AfterFilter = None,
-    kind: given.KindFilter = None,
-    office: given.OfficeFilter = None,
-    classification: given.ClassFilter = None,
-    must: given.MustFilter = None,
-    without: given.WithoutFilter = None,
     table: Annotated[str | None, Option(metavar="NAME", help=f"Which table to give: {TABLES}")] = None,
     format: FormatOption = Format.table,
     output: ReportOutput = None,
+    **filters: Any,
 ) -> None:
     """Show an owner's clusters over time, nearest competitors, overlaps and gaps.
 
@@ -48,13 +43,7 @@ def portfolio(
             top=top,
             clusters=clusters,
             seed=seed,
-            before=before,
-            after=after,
-            kind=kind,
-            office=office,
-            classification=classification,
-            must=must,
-            without=without,
+            **filters,
         )
         present(result, table, format, output, lambda: _overview(result))
     note(f"Counted as {result.owner}: {'; '.join(result.spellings['spelling'])}")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from antecede.cli import options as given
+from antecede.cli.filters import with_filters
 from antecede.cli.options import CorpusArgument, Format, FormatOption, Output, Values
 from antecede.cli.terminal import emit, note, opened, show
 from antecede.cli.terminal import text as as_text
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from antecede.search.jobs import Report
 
 
+@with_filters()
 def search(
     corpus: CorpusArgument,
     text: Annotated[Values, Argument(metavar="[TEXT]", help="The invention, in any number of words.")] = None,
@@ -24,22 +25,14 @@ def search(
     file: Annotated[Path | None, Option(metavar="DRAFT", help="Read the invention from a file.")] = None,
     batch: Annotated[Path | None, Option(metavar="QUERIES", help="A table of id and title/abstract or text.")] = None,
     top: Annotated[int, Option(metavar="N", help="How many families to list.")] = 10,
-    before: Annotated[str | None, Option(metavar="DATE", help="The cut-off: published strictly earlier.")] = None,
-    after: given.AfterFilter = None,
     any_date: Annotated[bool, Option("--any-date", help="With --like, apply no cut-off.")] = False,
-    kind: given.KindFilter = None,
-    office: given.OfficeFilter = None,
-    classification: given.ClassFilter = None,
-    owner: given.OwnerFilter = None,
-    inventor: given.InventorFilter = None,
-    must: given.MustFilter = None,
-    without: given.WithoutFilter = None,
     relevant: Annotated[Values, Option(metavar="ID", help="Refine the search toward this document.")] = None,
     not_relevant: Annotated[Values, Option(metavar="ID", help="Leave this out, and refine away from it.")] = None,
     ranking: Annotated[str, Option(metavar="learned|vector|keyword")] = "learned",
     every_member: Annotated[bool, Option("--every-member", help="List each member of a family.")] = False,
     format: FormatOption = Format.table,
     output: Output = None,
+    **filters: Any,
 ) -> None:
     """Find prior art, with the reasons for each hit.
 
@@ -51,22 +44,14 @@ def search(
         "top": top,
         "ranking": ranking,
         "every_member": every_member,
-        "before": before,
-        "after": after,
-        "kind": kind,
-        "office": office,
-        "classification": classification,
-        "owner": owner,
-        "inventor": inventor,
-        "must": must,
-        "without": without,
+        **filters,
     }
     if batch and (text or like or file or relevant or not_relevant):
         raise InputError("--batch takes its queries from the table; give no other query")
     with opened(corpus, output) as source:
         if batch:
             count = emit(source.stream_batch(batch, **options), format, output, views.hits)
-            if before:
+            if before := filters["before"]:
                 note(f"Cut-off: published before {before}")
         else:
             options |= {"any_date": any_date, "relevant": relevant, "not_relevant": not_relevant}

@@ -1,18 +1,15 @@
 """The twins command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from antecede.cli.filters import with_filters
 from antecede.cli.options import (
-    ClassFilter,
     CorpusArgument,
     Format,
     FormatOption,
-    InventorFilter,
-    OfficeFilter,
     Output,
-    OwnerFilter,
 )
 from antecede.cli.terminal import emit, note, opened, show, text
 
@@ -22,16 +19,14 @@ if TYPE_CHECKING:
 PAIRS_SHOWN = 50
 
 
+@with_filters(but=("before", "after", "kind", "must", "without"))
 def twins(
     corpus: CorpusArgument,
     min_confidence: Annotated[float, Option(metavar="P", help="Leave out less likely pairs; 0 keeps all.")] = 0.5,
     top: Annotated[int, Option(metavar="N", help="Papers for each patent, at most.")] = 1,
-    office: OfficeFilter = None,
-    classification: ClassFilter = None,
-    owner: OwnerFilter = None,
-    inventor: InventorFilter = None,
     format: FormatOption = Format.table,
     output: Output = None,
+    **filters: Any,
 ) -> None:
     """Pair patents with the papers on the same invention. Filters choose the patents."""
     from antecede.analysis import provenance
@@ -42,10 +37,7 @@ def twins(
             source,
             min_confidence=min_confidence,
             top=top,
-            office=office,
-            classification=classification,
-            owner=owner,
-            inventor=inventor,
+            **filters,
         )
         record = provenance.record_of(pairs)
         emit([pairs], format, output, _table, record)
