@@ -175,6 +175,8 @@ class Corpus:
 
     def check(self) -> list[str]:
         """Read everything and list the faults; a sound corpus has none."""
+        if self.store.exists() and (damaged := self.store.damaged_files()):
+            return damaged
         with self.store.read() as snapshot:
             return list(integrity.faults(snapshot, self.progress))
 

@@ -8,9 +8,9 @@ from antecede.documents.quotes import indexed_passages
 from antecede.encoder import Model, remembered
 from antecede.encoder.devices import CPU, Workforce
 from antecede.encoder.runtime import Vectors
-from antecede.ingest.vectors import WRITES_PER_OPTIMISE, Encoded, encoded_by
+from antecede.ingest.vectors import Encoded, Filling, encoded_by
 from antecede.progress import Progress
-from antecede.store import Changes, Snapshot, Store, schema
+from antecede.store import Snapshot, Store, schema
 
 # About 500 passages of claims, or 2,500 of descriptions.
 TEXTS_PER_WRITE = 20
@@ -22,25 +22,9 @@ def encode_missing_passages(store: Store, model: Model, progress: Progress, work
         if (view := encoded_by(snapshot, model)) is None:
             return 0
         waiting = view.unencoded_passages().sort("id", "field")
-    encoded, size = 0, TEXTS_PER_WRITE * workforce.pace
-    for number, batch in enumerate(waiting.iter_slices(size), 1):
-        progress("Encoding passages", (number - 1) * size, len(waiting))
-        with store.read() as snapshot:
-            if (view := encoded_by(snapshot, model)) is None:
-                break
-            passages, known = passages_and_known_vectors(view, batch)
-        done = encode_passages(passages, known, model, workforce)
-        with store.write() as writer:
-            if (view := encoded_by(writer.snapshot, model)) is None:
-                break
-            own = view is writer.snapshot
-            writer.write(Changes(passages=done.vectors) if own else Changes(staged_passages=done.vectors))
-            if number % WRITES_PER_OPTIMISE == 0 or number * size >= len(waiting):
-                writer.optimise()
-        encoded += done.texts
-    if len(waiting):
-        progress("Encoding passages", len(waiting), len(waiting))
-    return encoded
+    batches = waiting.iter_slices(TEXTS_PER_WRITE * workforce.pace)
+    filling = Filling("passages", "Encoding passages", passages_and_known_vectors, encode_passages)
+    return filling.run(store, model, batches, len(waiting), progress, workforce)
 
 
 def passages_and_known_vectors(snapshot: Snapshot, waiting: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, Vectors]]:

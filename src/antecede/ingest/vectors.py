@@ -1,7 +1,8 @@
 """Encoding whatever lacks a vector."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sized
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
@@ -24,38 +25,62 @@ class Encoded(NamedTuple):
 
 
 def encode_missing(store: Store, model: Model, progress: Progress, workforce: Workforce = CPU) -> int:
-    """Give every document with text its vector, and return how many texts that took.
-
-    The corpus is locked only while a finished batch is written, so other writers get their turn. If one of them
-    switches it away from `model`, this stops: a switch leaves no document without a vector.
-    """
+    """Give every document with text its vector, and return how many texts that took."""
     with store.read() as snapshot:
         if (view := encoded_by(snapshot, model)) is None:
             return 0
         total = view.counts.with_text - view.counts.vectors
-    encoded = cut = finished = 0
-    for number, ids in enumerate(_waiting(store, model, total, DOCUMENTS_PER_WRITE * workforce.pace), 1):
-        progress("Encoding", min(finished, total), total)
-        with store.read() as snapshot:
-            if (view := encoded_by(snapshot, model)) is None:
-                break
-            documents, known = texts_and_known_vectors(view, ids)
-        done = encode_batch(documents, known, model, workforce)
-        with store.write() as writer:
-            if (view := encoded_by(writer.snapshot, model)) is None:
-                break
-            own = view is writer.snapshot
-            writer.write(Changes(vectors=done.vectors) if own else Changes(staged_vectors=done.vectors))
-            if number % WRITES_PER_OPTIMISE == 0:
+    batches = _waiting(store, model, total, DOCUMENTS_PER_WRITE * workforce.pace)
+    return Filling("vectors", "Encoding", texts_and_known_vectors, encode_batch).run(
+        store, model, batches, total, progress, workforce
+    )
+
+
+@dataclass(frozen=True)
+class Filling[Waiting: Sized, Known]:
+    """How one kind of vector is filled in. `gather` reads a batch's texts and the vectors that exist already."""
+
+    kind: Literal["vectors", "passages"]
+    task: str
+    gather: Callable[[Snapshot, Waiting], tuple[pl.DataFrame, Known]]
+    encode: Callable[[pl.DataFrame, Known, Model, Workforce], Encoded]
+
+    def run(
+        self,
+        store: Store,
+        model: Model,
+        batches: Iterable[Waiting],
+        total: int,
+        progress: Progress,
+        workforce: Workforce,
+    ) -> int:
+        """The corpus is locked only while a finished batch is written, so other writers get their turn.
+
+        If one of them switches it away from `model`, this stops: a switch leaves no document without a vector.
+        """
+        encoded = cut = finished = 0
+        for number, batch in enumerate(batches, 1):
+            progress(self.task, min(finished, total), total)
+            with store.read() as snapshot:
+                if (view := encoded_by(snapshot, model)) is None:
+                    break
+                texts, known = self.gather(view, batch)
+            done = self.encode(texts, known, model, workforce)
+            with store.write() as writer:
+                if (view := encoded_by(writer.snapshot, model)) is None:
+                    break
+                rows: dict[str, Any] = {self.kind if view is writer.snapshot else f"staged_{self.kind}": done.vectors}
+                writer.write(Changes(**rows))
+                if number % WRITES_PER_OPTIMISE == 0:
+                    writer.optimise()
+            encoded, cut, finished = encoded + done.texts, cut + done.cut, finished + len(batch)
+        if total:
+            with store.write() as writer:
                 writer.optimise()
-        encoded, cut, finished = encoded + done.texts, cut + done.cut, finished + len(ids)
-    if total:
-        with store.write() as writer:
-            writer.optimise()
-        progress("Encoding", total, total)
-    if cut:
-        load_encoder(model).warn_of_cut(cut, encoded)
-    return encoded
+            progress(self.task, total, total)
+        if cut:
+            load_encoder(model).warn_of_cut(cut, encoded)
+        return encoded
 
 
 def _waiting(store: Store, model: Model, total: int, size: int) -> Iterator[pl.Series]:

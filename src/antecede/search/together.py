@@ -43,6 +43,9 @@ class Together:
     def write(self) -> AbstractContextManager[Writer]:
         raise CorpusError("corpora that are read together cannot be changed together")
 
+    def damaged_files(self) -> list[str]:
+        return self._large.damaged_files() + self._small.damaged_files()
+
 
 class _Both:
     """A document that both hold is taken from the large one. The small one's citations are held in memory."""

@@ -154,3 +154,6 @@ class Store(Protocol):
 
     def write(self) -> AbstractContextManager[Writer]:
         """Waits for another writer. The corpus comes into being with its first write."""
+
+    def damaged_files(self) -> list[str]:
+        """A line for each file that is no longer as it was written."""

@@ -1,10 +1,9 @@
 """`corpus.json`, which holds a folder's manifest."""
 
-import json
 from pathlib import Path
 
 from antecede.errors import CorpusError
-from antecede.files import replacing
+from antecede.store.lance import sealed
 from antecede.store.manifest import Manifest
 
 NAME = "corpus.json"
@@ -12,11 +11,10 @@ NAME = "corpus.json"
 
 def read(folder: Path) -> Manifest:
     try:
-        return Manifest.of(json.loads((folder / NAME).read_bytes()), folder)
-    except (ValueError, KeyError, TypeError) as error:
-        raise CorpusError(f"{folder} is not a corpus, or its {NAME} is damaged ({error!r})") from error
+        return Manifest.of(sealed.read(folder / NAME)[0], folder)
+    except (KeyError, TypeError) as error:
+        raise CorpusError(f"{folder} is not a corpus, or its {NAME} is damaged") from error
 
 
 def write(folder: Path, manifest: Manifest) -> None:
-    with replacing(folder / NAME) as partial:
-        partial.write_text(json.dumps(manifest.stamped(), indent=1), "utf-8")
+    sealed.write(folder / NAME, manifest.stamped())

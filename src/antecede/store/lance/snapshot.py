@@ -1,5 +1,6 @@
 """Reading the table versions that one manifest names."""
 
+import hashlib
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
@@ -12,17 +13,19 @@ from weakref import WeakValueDictionary
 import polars as pl
 from lancedb.query import MatchQuery
 
+from antecede.errors import CorpusError
 from antecede.store import schema
 from antecede.store.lance import sql, tables
+from antecede.store.lance.checksums import BLOBS
 from antecede.store.lance.resident import ROW, Resident
 from antecede.store.lance.store import LanceStore
 from antecede.store.lance.vector_table import VectorTable
 from antecede.store.manifest import CITATIONS, DOCUMENTS, VECTORS, Manifest, kind_of
+from antecede.store.parallel import ranked
 from antecede.store.protocol import Store, Values
 from antecede.store.table_snapshot import NO_VECTORS, Only, Search, TableSnapshot, digests_in, is_empty
 from antecede.store.where import EVERYTHING, Where
 
-BLOBS = "blobs"
 # Finding a phrase reads all text. Up to this many matches, naming them is cheaper than finding them again.
 MAX_NAMED_MATCHES = 2_000
 # Past this share of the vectors, reading them all is quicker than looking each up.
@@ -60,8 +63,12 @@ class LanceSnapshot(TableSnapshot):
             yield LanceStore(Path(folder))
 
     def blob(self, name: str) -> bytes | None:
-        file = self.manifest.blobs.get(name)
-        return (self._folder / BLOBS / file).read_bytes() if file else None
+        if not (digest := self.manifest.blobs.get(name)):
+            return None
+        content = (file := self._folder / BLOBS / digest).read_bytes()
+        if hashlib.sha256(content).hexdigest() != digest:
+            raise CorpusError(f"{file}, which holds the corpus's {name}, is damaged")
+        return content
 
     def get(self, by: str, values: Values, columns: Sequence[str], where: Where = EVERYTHING) -> pl.DataFrame:
         if not self.counts.documents or is_empty(values):
@@ -114,7 +121,7 @@ class LanceSnapshot(TableSnapshot):
             scored = tables.frame(found).rename({"_score": "score"})
             return rows.with_ids(scored) if rows else scored
 
-        return tables.each(texts, search)
+        return ranked(search, texts)
 
     def _at(self, manifest: Manifest) -> LanceSnapshot:
         return LanceSnapshot(self._folder, self._database, manifest)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from antecede.errors import AntecedeError, CorpusError, first_line
 from antecede.files import PARTIAL_PREFIX
-from antecede.store.lance import locks, manifest_file
+from antecede.store.lance import checksums, locks, manifest_file
 from antecede.store.manifest import Manifest
 from antecede.store.protocol import Snapshot, Writer
 
@@ -71,6 +71,11 @@ class LanceStore:
             if not (self._folder / manifest_file.NAME).exists():
                 manifest_file.write(self._folder, Manifest())  # marks the folder as ours before any table is in it
             yield LanceWriter(self._folder, self._database, manifest_file.read(self._folder))
+            checksums.update(self._folder)
+
+    def damaged_files(self) -> list[str]:
+        with locks.reading(self._folder), explained(self._shown, "read"):
+            return list(checksums.damaged(self._folder))
 
 
 @contextmanager

@@ -1,17 +1,14 @@
 """Reading a LanceDB table into Polars."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
 
 from antecede.store.lance import sql
 from antecede.store.protocol import Values
-from antecede.store.schema import RANKED
 
 OTHER_IDS = "other_ids"
-PARALLEL_QUERIES = 8
 VALUES_PER_QUERY = 50_000
 ROWS_PER_SCAN = 4096
 
@@ -52,15 +49,6 @@ def slices(table: Any, columns: Sequence[str], size: int) -> Iterator[pl.DataFra
     """As `scan`, which reads far ahead of a slow consumer."""
     for start in range(0, table.count_rows(), size):
         yield frame(_query(table, columns, None).offset(start).limit(size).to_arrow())
-
-
-def each[Query](queries: Sequence[Query], search: Callable[[Query], pl.DataFrame]) -> pl.DataFrame:
-    """The answers to several queries, numbered and best first."""
-    with ThreadPoolExecutor(PARALLEL_QUERIES) as pool:
-        results = pool.map(search, queries) if len(queries) > 1 else map(search, queries)
-        numbered = [found.with_columns(query=pl.lit(n, pl.Int64)) for n, found in enumerate(results)]
-    ranked = pl.concat([RANKED.to_frame(), *numbered], how="diagonal")
-    return ranked.sort("query", "score", "id", descending=[False, True, False], maintain_order=True)
 
 
 def _query(table: Any, columns: Sequence[str], condition: str | None) -> Any:

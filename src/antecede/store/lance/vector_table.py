@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from antecede.store.lance import nearest, tables
+from antecede.store.lance import nearest
 from antecede.store.lance.resident import ROW, Rows
+from antecede.store.parallel import ranked
 from antecede.store.table_snapshot import Search
 
 
@@ -47,4 +48,4 @@ class VectorTable:
             )
             return rows.with_ids(found) if rows else found
 
-        return lambda vectors, top: tables.each(list(vectors), lambda vector: search(vector, top))
+        return lambda vectors, top: ranked(lambda vector: search(vector, top), list(vectors))

@@ -11,8 +11,9 @@ import polars as pl
 from lancedb.index import FTS, BTree, IvfSq, LabelList
 
 from antecede.files import PARTIAL_PREFIX, replacing
-from antecede.store.lance import locks, manifest_file, nearest, sql, tables
-from antecede.store.lance.snapshot import BLOBS, LanceSnapshot
+from antecede.store.lance import checksums, locks, manifest_file, nearest, sql, tables
+from antecede.store.lance.checksums import BLOBS
+from antecede.store.lance.snapshot import LanceSnapshot
 from antecede.store.manifest import CITATIONS, DOCUMENTS, LONG_TEXTS, PASSAGES, VECTORS, Manifest, kind_of
 from antecede.store.protocol import Values
 from antecede.store.table_snapshot import Only
@@ -63,6 +64,7 @@ class LanceWriter(TableWriter):
             while before != (before := table.version):
                 table.optimize(cleanup_older_than=KEEP_OLD_VERSIONS, compaction_options=options)
         self._commit(**indexed, staged=staged)
+        checksums.allow_deleting(self._folder)  # before the wait, so that every later reader knows
         if locks.earlier_readers_finish(self._folder):
             self._delete_old_versions(options)
 

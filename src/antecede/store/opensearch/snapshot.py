@@ -2,7 +2,7 @@
 
 import hashlib
 from base64 import b64decode
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
@@ -17,7 +17,8 @@ from antecede.store.opensearch.head import Head
 from antecede.store.opensearch.mappings import MAX_HITS
 from antecede.store.opensearch.rows import BLOBS, Fetch
 from antecede.store.opensearch.store import ClusterStore
-from antecede.store.opensearch.table import Table, in_parallel
+from antecede.store.opensearch.table import Table
+from antecede.store.parallel import ranked
 from antecede.store.protocol import Store, Values
 from antecede.store.table_snapshot import Only, Search, TableSnapshot, digests_in
 from antecede.store.where import EVERYTHING, Where
@@ -89,7 +90,7 @@ class ClusterSnapshot(TableSnapshot):
             scores = pl.Series([hit["_score"] for hit in hits], dtype=pl.Float32)
             return fetch.frame(hits).with_columns(score=scores).sort("score", "id", descending=[True, False])
 
-        return _numbered(search, texts)
+        return ranked(search, texts)
 
     def _at(self, manifest: Manifest) -> ClusterSnapshot:
         return ClusterSnapshot(self._store, replace(self._head, manifest=manifest))
@@ -109,13 +110,7 @@ class ClusterSnapshot(TableSnapshot):
         if filters.phrases(where):
             search = nearest.BehindPhrases(self._documents, filters.documents(where), self.counts.documents).nearest
         ask = partial(search, self._tables[table], columns, passing=filters.fields(where))
-        return lambda vectors, top: _numbered(partial(ask, top=top), list(vectors))
+        return lambda vectors, top: ranked(partial(ask, top=top), list(vectors))
 
     def _with_vectors(self, passages: pl.DataFrame) -> pl.DataFrame:
         return passages
-
-
-def _numbered(search: Callable[..., pl.DataFrame], queries: Sequence[object]) -> pl.DataFrame:
-    found = enumerate(in_parallel(search, queries))
-    numbered = (rows.with_columns(query=pl.lit(number, pl.Int64)) for number, rows in found if len(rows))
-    return pl.concat([schema.RANKED.to_frame(), *numbered], how="diagonal")

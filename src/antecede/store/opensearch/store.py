@@ -64,6 +64,10 @@ class ClusterStore:
                     )
             yield ClusterWriter(self, lease)
 
+    def damaged_files(self) -> list[str]:
+        """Lucene has its own checksums, and a cluster fails a shard that breaks them."""
+        return []
+
     @contextmanager
     def scratch(self, shards: int) -> Iterator[Store]:
         address = replace(self.address, name=f"{self.address.name}--scratch-{uuid.uuid4().hex[:8]}")

@@ -4,8 +4,7 @@ OpenSearch has no transactions, and its own snapshots die with their node. So a 
 the write in which it was `born`, and later that in which it `died`, and a reader leaves out the others.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
@@ -13,9 +12,9 @@ import polars as pl
 from antecede.store.opensearch import filters
 from antecede.store.opensearch.client import Client, Json
 from antecede.store.opensearch.rows import Fetch
+from antecede.store.parallel import in_parallel
 from antecede.store.protocol import Values
 
-PARALLEL_REQUESTS = 8
 VALUES_PER_QUERY = 10_000
 ROWS_PER_PAGE = 10_000
 # Whole documents can be large, so their pages start short and then follow the size seen.
@@ -79,12 +78,3 @@ def dead(write: int, abandoned: Sequence[int]) -> Json:
 def in_parts(by: str, values: Values) -> list[Json]:
     distinct = pl.Series(values).drop_nulls().unique().to_list()
     return [filters.among(by, distinct[at : at + VALUES_PER_QUERY]) for at in range(0, len(distinct), VALUES_PER_QUERY)]
-
-
-def in_parallel[Item, Result](
-    work: Callable[[Item], Result], items: Sequence[Item], most: int = PARALLEL_REQUESTS
-) -> list[Result]:
-    if len(items) <= 1:
-        return list(map(work, items))
-    with ThreadPoolExecutor(most) as pool:
-        return list(pool.map(work, items))

@@ -17,7 +17,8 @@ from antecede.store.opensearch.head import Lease
 from antecede.store.opensearch.rows import BLOBS, COLUMNS, creations
 from antecede.store.opensearch.snapshot import ClusterSnapshot
 from antecede.store.opensearch.store import SHORT_READ_SECONDS, ClusterStore
-from antecede.store.opensearch.table import Table, dead, in_parallel, in_parts
+from antecede.store.opensearch.table import Table, dead, in_parts
+from antecede.store.parallel import in_parallel
 from antecede.store.protocol import Values
 from antecede.store.schema import CITATION_PAIR
 from antecede.store.table_snapshot import Only
