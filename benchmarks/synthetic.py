@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+import antecede
 from antecede import Corpus
 from antecede.search.vectors import unit
 from antecede.store import Changes
@@ -69,14 +70,46 @@ def tenfold() -> Corpus:
     return Corpus.open(kept)
 
 
+def parts() -> Corpus:
+    real = Corpus.open(shared.ROOT / "build" / "corpora" / "synthetic-parts", create=True)
+    real.add(pl.read_parquet(shared.data("us_patents")).sort("id").sample(PARTS, seed=0))
+    return real
+
+
+def varied(size: int = 50_000) -> Corpus:
+    """With all that any job needs: owners, inventors, papers, real claims on one in five, and the demo's records."""
+    kept = shared.ROOT / "build" / "corpora" / f"varied-{size}"
+    if not kept.exists():
+        with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
+            documents, vectors = made_up(folder := Path(scratch), parts(), size)
+            random, number = np.random.default_rng(1), pl.int_range(size)
+            claims = (
+                pl.read_parquet(shared.data("pap2pat"))["claims"]
+                .drop_nulls()
+                .sample(size, with_replacement=True, seed=1)
+            )
+            documents = documents.with_columns(
+                kind=pl.when(number % 5 == 3).then(pl.lit("paper")).otherwise(pl.lit("patent")),
+                claims=pl.when(number % 5 == 1).then(claims),
+                organisations=pl.concat_list(
+                    pl.format("Owner {} Inc.", pl.Series((2_000 * random.random(size) ** 4).astype(int)))
+                ),
+                inventors=pl.concat_list(pl.format("Person {}", pl.Series(random.integers(size, size=size)))),
+            )
+            corpus = Corpus.open(folder / "corpus", create=True)
+            corpus.add(documents, citations=folder / "citations.parquet", defer_vectors=True)
+            store_vectors(corpus, documents, vectors)
+            corpus.add(Path(antecede.__file__).parent / "demo" / "documents.jsonl")
+            (folder / "corpus").rename(kept)
+    return Corpus.open(kept)
+
+
 def sized(size: int) -> Corpus:
     """Built by the command line, which is timed."""
     kept = shared.ROOT / "build" / "corpora" / f"synthetic-{size}"
     if not kept.exists():
-        real = Corpus.open(kept.with_name("synthetic-parts"), create=True)
-        real.add(pl.read_parquet(shared.data("us_patents")).sort("id").sample(PARTS, seed=0))
         with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
-            documents, vectors = made_up(folder := Path(scratch), real, size)
+            documents, vectors = made_up(folder := Path(scratch), parts(), size)
             add = [*COMMAND, "add", folder / "corpus", "--defer-vectors"]
             print(f"add {size:,} documents:", measured(*add, folder / "documents.parquet"), flush=True)
             print("add ten citations each:", measured(*add, "--citations", folder / "citations.parquet"), flush=True)

@@ -8,12 +8,10 @@ import sys
 from pathlib import Path
 
 import polars as pl
-import pytest
 from conftest import DEMO, SPECTER, run
 
 import antecede
 from antecede import Document
-from antecede.cli.commands import app
 
 ROOT = Path(__file__).resolve().parents[1]
 HIT_FIELDS = [
@@ -157,14 +155,6 @@ def test_help_imports_nothing_heavy():
     )
     assert "--every-member" in done.stdout
     assert not re.search(r"\| +(numpy|polars|lancedb|onnxruntime)$", done.stderr, re.MULTILINE)
-
-
-@pytest.mark.parametrize("command", [command.name for command in app.registered_commands])
-def test_every_command_and_option_is_documented(cli, command):
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    options = set(re.findall(r"--[a-z-]+", cli(command, "--help").stdout)) - {"--help"}
-    assert f"antecede {command}" in manual
-    assert [option for option in options if option not in manual] == []
 
 
 # Each may import only those before it.

@@ -8,10 +8,11 @@ if TYPE_CHECKING:
     from antecede.analysis.compare import compare
     from antecede.analysis.flows import flows
     from antecede.analysis.map import map
-    from antecede.analysis.neighbours import neighbours
+    from antecede.analysis.neighbours import neighbours, write_neighbours
     from antecede.analysis.novelty import novelty
     from antecede.analysis.overlap import overlap
     from antecede.analysis.portfolio import portfolio
+    from antecede.analysis.provenance import record_of, save
     from antecede.analysis.twins import twins
     from antecede.corpus import Corpus
     from antecede.documents import Citation, Document
@@ -38,12 +39,15 @@ __all__ = [
     "novelty",
     "overlap",
     "portfolio",
+    "record_of",
+    "save",
     "sync",
     "train_encoder",
     "train_metric",
     "train_ranker",
     "train_topics",
     "twins",
+    "write_neighbours",
 ]
 
 # Loaded on first use, so that the command line's help needs none of them.
@@ -56,6 +60,9 @@ _HOMES = {
     "overlap": "analysis.overlap",
     "compare": "analysis.compare",
     "neighbours": "analysis.neighbours",
+    "write_neighbours": "analysis.neighbours",
+    "record_of": "analysis.provenance",
+    "save": "analysis.provenance",
     "novelty": "analysis.novelty",
     "twins": "analysis.twins",
     "map": "analysis.map",
