@@ -38,11 +38,18 @@ KILLS = {
     "export": 3,
     "neighbours": 3,
 }
+# On so few records no ranker would win, and nothing would be written.
+ALWAYS_ADOPTING = """
+import antecede.cli, antecede.learning.own_ranker
+antecede.learning.own_ranker.MIN_CONFIDENCE = 0
+antecede.cli.main()
+"""
 OUTPUTS = ("all.parquet", "nearest.parquet")
 
 
 def words(name: str) -> list[str]:
-    return [*COMMAND, *shlex.split(ALL[name].command)]
+    program = [sys.executable, "-c", ALWAYS_ADOPTING] if name == "train ranker" else COMMAND
+    return [*program, *shlex.split(ALL[name].command)]
 
 
 def start(name: str) -> subprocess.Popen:

@@ -1,5 +1,6 @@
 from datetime import date
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +10,7 @@ from antecede.documents.ids import identify, link, with_office
 from antecede.documents.passages import passages
 from antecede.documents.terms import class_path
 from antecede.errors import InputError
+from antecede.ingest.families import is_english
 
 SPELLINGS = {
     "US20110002889A1": ["US 2011/0002889 A1", "US2011002889A1", "us-2011002889-a1", "US-A1- 2011 002 889"],
@@ -110,3 +112,21 @@ def test_passages_lose_nothing_and_fit(text, limit):
     pieces = passages(text, limit)
     assert "".join("".join(pieces).split()) == "".join(text.split())
     assert all(0 < len(piece) <= limit for piece in pieces)
+
+
+@pytest.mark.parametrize(
+    ("title", "english"),
+    [
+        ("PROCESSO PARA PRODUZIR BIOMASSA DE LEVEDURA", False),
+        ("Verfahren zur Herstellung von Ethanol", False),
+        ("Dispositif de chauffage", False),
+        ("Fermentação alcoólica", False),
+        ("De-icing mat", True),
+        ("De novo protein design", True),
+        ("Café furniture", True),
+        ("Nozzle of the de Laval type", True),
+    ],
+)
+def test_the_language_of_a_bare_title_is_guessed(title, english):
+    record = pl.DataFrame({"title": title}).with_columns(abstract=pl.lit(None, str), language=pl.lit(None, str))
+    assert record.select(is_english()).item() == english

@@ -263,5 +263,5 @@ def test_a_folder_in_use_is_not_overwritten(cited, bases):
 
 def test_without_the_extra_the_error_is_the_install_line(cited, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    with pytest.raises(ModelError, match=re.escape("pip install '.[train]'")):
+    with pytest.raises(ModelError, match=re.escape("pip install 'antecede[train]'")):
         train(cited, tmp_path / "model")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from antecede.analysis.novelty import novelty
     from antecede.analysis.overlap import overlap
     from antecede.analysis.portfolio import portfolio
+    from antecede.analysis.prior_art import prior_art
     from antecede.analysis.provenance import record_of, save
     from antecede.analysis.twins import twins
     from antecede.corpus import Corpus
@@ -39,6 +40,7 @@ __all__ = [
     "novelty",
     "overlap",
     "portfolio",
+    "prior_art",
     "record_of",
     "save",
     "sync",
@@ -61,6 +63,7 @@ _HOMES = {
     "compare": "analysis.compare",
     "neighbours": "analysis.neighbours",
     "write_neighbours": "analysis.neighbours",
+    "prior_art": "analysis.prior_art",
     "record_of": "analysis.provenance",
     "save": "analysis.provenance",
     "novelty": "analysis.novelty",

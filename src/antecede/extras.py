@@ -8,6 +8,5 @@ from antecede.errors import ModelError
 def require(extra: str, purpose: str, *modules: str) -> None:
     if missing := [name for name in modules if not find_spec(name)]:
         raise ModelError(
-            f"{purpose} needs the {extra} extra, for {', '.join(missing)}: "
-            f"in Antecede's folder, run pip install '.[{extra}]'"
+            f"{purpose} needs the {extra} extra, for {', '.join(missing)}: pip install 'antecede[{extra}]'"
         )

@@ -22,6 +22,10 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def is_page(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() in (".html", ".htm")
+
+
 def sync_folder(folder: Path) -> None:
     if os.name == "posix":
         sync(folder, os.O_RDONLY)

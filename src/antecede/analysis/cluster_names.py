@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from antecede.documents.empty_words import EMPTY_WORDS
+from antecede.documents.empty_words import EMPTY_WORDS, FOREIGN_WORDS
 from antecede.measures.words import stemmed
 
 LONGEST_PHRASE = 4
@@ -22,8 +22,11 @@ _TOKEN = r"[\p{L}\p{M}\p{N}]+(?:[-/'][\p{L}\p{M}\p{N}]+)*|[^\s\p{L}\p{M}\p{N}]"
 # These may end a phrase, as in "cooling system", and cost it some of its score.
 _HEADS = frozenset({"device", "devices", "system", "systems"})
 # No phrase holds one of these.
-_BOILERPLATE = (EMPTY_WORDS - _HEADS) | frozenset(
-    """
+_BOILERPLATE = (
+    (EMPTY_WORDS - _HEADS)
+    | FOREIGN_WORDS
+    | frozenset(
+        """
     accordance achieve achieved advantages allow allowing allows apparatuses approaches article articles aspect
     aspects associated belongs case certain characterized computer-implemented computer-readable concerns considering
     consists containing contains corresponding creating describe describes determine determines determining different
@@ -33,6 +36,7 @@ _BOILERPLATE = (EMPTY_WORDS - _HEADS) | frozenset(
     receives related relating relevant results solved studies study substantially suitable technique techniques
     thereon therewith three useful uses utility utilizing way
     """.split()  # noqa: SIM905
+    )
 )
 # These say nothing alone or with each other, and do in "fuel assembly".
 _VAGUE = frozenset(

@@ -1,5 +1,6 @@
 """Documents in named clusters. `map`, `portfolio` and `flows` all get theirs here, so they agree."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +16,13 @@ from antecede.measures.reading import stored_prose
 from antecede.search.vectors import Floats, unit
 from antecede.store import Snapshot
 
+log = logging.getLogger(__name__)
+
 MAX_CLUSTERS = 200
 # Clusters are fitted to a sample of this many families, and any other joins the nearest centre.
 FITTED = 20_000
 READ_FOR_A_NAME = 400
+MIN_ENGLISH_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,12 @@ def _named(leads: Population) -> pl.DataFrame:
     texts = texts.with_columns(read["cluster"] - 1)
     english = pl.col("english").fill_null(False)
     sizes = np.bincount(leads.documents["cluster"])[1:].tolist()
-    names, keywords = name_clusters(texts.filter(english | (english.mean().over("cluster") < 0.25)), sizes)
+    is_foreign = english.mean().over("cluster") < MIN_ENGLISH_SHARE
+    names, keywords = name_clusters(texts.filter(english | is_foreign), sizes)
+    if foreign := set(texts.filter(is_foreign)["cluster"]):
+        names = [f"{name} (not in English)" if number in foreign else name for number, name in enumerate(names)]
+        log.warning(
+            "%d clusters are mostly not in English, so their language may be what sets them apart", len(foreign)
+        )
     columns = {"cluster_name": names, "families": sizes, "keywords": pl.Series(keywords, dtype=pl.List(pl.String))}
     return pl.DataFrame(columns).with_row_index("cluster", 1).cast({"cluster": pl.Int32})

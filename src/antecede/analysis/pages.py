@@ -28,10 +28,6 @@ def render(template: str, scripts: Sequence[str] = (), **values: Any) -> str:
     return _environment().get_template(template).render(**shell, today=date.today(), **values)
 
 
-def is_page(path: str | os.PathLike[str]) -> bool:
-    return Path(path).suffix.lower() in (".html", ".htm")
-
-
 def write_page(html: str, path: str | os.PathLike[str]) -> None:
     writers.check_place(Path(path))
     with replacing(Path(path).resolve()) as partial:

@@ -10,6 +10,7 @@ import polars as pl
 from antecede import writers
 from antecede.analysis import pages, provenance
 from antecede.errors import InputError
+from antecede.files import is_page
 
 
 class Report(ABC):
@@ -35,7 +36,7 @@ class Report(ABC):
 
     def save(self, path: str | os.PathLike[str], table: str | None = None) -> None:
         """Write the report to an `.html` file, or one of its tables in the format of any other suffix."""
-        if pages.is_page(path):
+        if is_page(path):
             pages.write_page(self.html(), path)
         else:
             writers.write_table([self.table(table)], Path(path), self.about)

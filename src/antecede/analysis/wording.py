@@ -8,6 +8,7 @@ import polars as pl
 from scipy import sparse
 
 from antecede.analysis.population import Population
+from antecede.documents.empty_words import FOREIGN_SIGN
 from antecede.measures.reading import stored_prose
 from antecede.measures.rows import sparse_rows, stacked
 from antecede.measures.words import WORD, terms, tokens
@@ -15,7 +16,7 @@ from antecede.progress import Progress
 
 # Words on either side of one of these are not next to each other.
 _WORD_OR_BREAK = rf"{WORD}|[.,;:!?()\[\]]"
-_SIGNS_OF_ANOTHER_LANGUAGE = r"(?i)[\p{L}--[a-z]]|\b(der|und|eine?|mit|les?|des|une|est|para|que|los|il|di|een|het)\b"
+_SIGNS_OF_ANOTHER_LANGUAGE = rf"{FOREIGN_SIGN}|[\p{{L}}--[a-z]]"
 _WIDTH = 2**31 - 1
 
 

@@ -14,7 +14,7 @@ from antecede.analysis.claims.standing import HEADINGS
 from antecede.analysis.overlap import NOTICE, Overlap
 from antecede.analysis.report import Report
 from antecede.cli.options import Format
-from antecede.cli.terminal import emit, note, show, text
+from antecede.cli.terminal import emit, note, save, show, text
 from antecede.cli.views import TIMING_STYLES
 from antecede.search.timing import IS_LATE
 
@@ -42,6 +42,7 @@ def overlap(result: Overlap, format: Format, output: Path | None) -> None:
         f"{result.source}, against {about['with_claims']:,} documents with claims; "
         f"documents with no claims to judge: {result.without_claims:,}",
         *([f"Filters: {about['filters']}"] if about["filters"] else []),
+        "Every element of a claim matched: " + (", ".join(result.documents.filter(match="matched")["id"]) or "none"),
         NOTICE,
     ]
     _present(result, statements, format, output, lambda: _draw_overlap(result))
@@ -57,7 +58,7 @@ def _present(
     for statement in statements:
         note(statement)
     if output:
-        result.save(output)
+        save(result, output)
     else:
         emit([result.table()], format, None, print)
 

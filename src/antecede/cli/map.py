@@ -8,7 +8,7 @@ from typer import Option
 
 from antecede.cli.filters import with_filters
 from antecede.cli.options import CorpusArgument, Format, FormatOption, ReportOutput, Values
-from antecede.cli.terminal import emit, note, opened, show, text
+from antecede.cli.terminal import emit, note, opened, save, show, text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -59,7 +59,7 @@ def present(
     result: Report, table: str | None, format: Format, output: Path | None, overview: Callable[[], None]
 ) -> None:
     if output:
-        result.save(output, table)
+        save(result, output, table)
     elif table or format is not Format.table:
         emit([result.table(table)], format, None, draw)
     else:

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+import antecede
 from antecede.cli.filters import with_filters
-from antecede.cli.options import CorpusArgument, Format, FormatOption, Output, Values
-from antecede.cli.terminal import emit, note, opened, show
+from antecede.cli.options import CorpusArgument, Format, FormatOption, ReportOutput, Values
+from antecede.cli.terminal import emit, note, opened, save, show
 from antecede.cli.terminal import text as as_text
 from antecede.errors import InputError
+from antecede.files import is_page
 
 if TYPE_CHECKING:
     from antecede.search.jobs import Report
@@ -31,7 +33,7 @@ def search(
     ranking: Annotated[str, Option(metavar="learned|vector|keyword")] = "learned",
     every_member: Annotated[bool, Option("--every-member", help="List each member of a family.")] = False,
     format: FormatOption = Format.table,
-    output: Output = None,
+    output: ReportOutput = None,
     **filters: Any,
 ) -> None:
     """Find prior art, with the reasons for each hit.
@@ -48,16 +50,20 @@ def search(
     }
     if batch and (text or like or file or relevant or not_relevant):
         raise InputError("--batch takes its queries from the table; give no other query")
-    with opened(corpus, output) as source:
+    with opened(corpus, output, report=not batch) as source:
         if batch:
             count = emit(source.stream_batch(batch, **options), format, output, views.hits)
             if before := filters["before"]:
                 note(f"Cut-off: published before {before}")
         else:
             options |= {"any_date": any_date, "relevant": relevant, "not_relevant": not_relevant}
-            report = source.report(" ".join(text) if text else None, like=like, file=file, **options)
-            present(report, format, output)
-            count = len(report.hits)
+            options |= {"text": " ".join(text) if text else None, "like": like, "file": file}
+            if output and is_page(output):
+                save(page := antecede.prior_art(source, **options), output)
+                count = len(page.hits)
+            else:
+                present(report := source.report(**options), format, output)
+                count = len(report.hits)
     if not count:
         note("No document matches the query and its filters.", "")
 

@@ -12,12 +12,14 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from antecede.cli.options import Format
+from antecede.files import is_page
 from antecede.progress import Progress
 
 if TYPE_CHECKING:
     import polars as pl
 
     from antecede import Corpus
+    from antecede.analysis.report import Report
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 9
@@ -72,6 +74,11 @@ def emit(
     return rows
 
 
+def save(report: Report, output: Path, table: str | None = None) -> None:
+    report.save(output, table)
+    note(f"wrote {output}")
+
+
 def _preview(frames: Iterable[pl.DataFrame]) -> int:
     from rich.table import Table
 
@@ -103,7 +110,6 @@ def watching(output: Path | None = None, report: bool = False) -> Iterator[Progr
     from rich import progress as bars
 
     if output:
-        from antecede.analysis.pages import is_page
         from antecede.writers import check_output, check_place
 
         (check_place if report and is_page(output) else check_output)(output)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from antecede.documents.empty_words import FOREIGN_SIGN
 from antecede.documents.ids import APPLICATION
 from antecede.documents.records import BORROWED_COLUMNS
 from antecede.ingest.same_papers import NAMES
@@ -53,9 +54,10 @@ def with_borrowed_text(members: pl.DataFrame) -> pl.DataFrame:
 
 
 def is_english() -> pl.Expr:
-    """By the record's language. Without one: Latin letters and, in a long text, some of English's commonest words."""
+    """By the record's language. Without one: Latin letters, and English's commonest words or, if short, no others."""
     text = pl.coalesce("abstract", "title")
     latin = text.str.count_matches("[A-Za-z]") * 2 > text.str.count_matches(r"\p{L}")
     reads_so = text.str.contains(r"(?i)\b(the|and|with|for|that|which|from|by|to|are|having|comprising)\b")
-    guess = latin & (reads_so | (text.str.len_chars() < 120))
+    is_foreign = text.str.replace_all(r"(?i)\b(de (novo|facto)|et al)", "").str.contains(FOREIGN_SIGN)
+    guess = latin & (reads_so | ((text.str.len_chars() < 120) & ~is_foreign))
     return pl.coalesce(pl.col("language").str.contains("(?i)^en"), guess, False)
