@@ -231,3 +231,8 @@ def test_a_missing_vector_is_exported_as_missing(corpus, tmp_path, caplog):
     add(corpus, Document("b", "Lamp"))
     assert exported(corpus, tmp_path / "out.parquet", vectors=True)["vector"].is_null().to_list() == [False, True]
     assert "1 documents have no vector yet" in caplog.text
+
+
+def test_a_short_number_keeps_its_office_when_its_zeros_go(corpus):
+    corpus.add(Document("AT0003977", "Pump"), defer_vectors=True)
+    assert corpus.search(office="AT", kind="patent")["id"].to_list() == ["AT0003977"]

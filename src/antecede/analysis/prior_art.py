@@ -1,6 +1,7 @@
 """A search as a report that can be sent to a client."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,7 @@ def prior_art(
     found = corpus.report(text, like=like, file=file, **options)
     source = "the text" if text else "the filters"
     if file is not None:
-        source, text = Path(file).name, readers.read_draft(Path(file))
+        source, text = Path(file).name, re.sub(r"(?m)^#+ ", "", readers.read_draft(Path(file)))
     elif like is not None:
         source, title, abstract = corpus.show(like).select("id", "title", "abstract").row(0)
         text = "\n".join(filter(None, (title, abstract)))

@@ -1,6 +1,7 @@
 """One document, many spellings: publication numbers, DOIs and other ids."""
 
 import re
+from string import ascii_uppercase
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -64,7 +65,7 @@ def identify(spelling: str) -> Identity:
         text, found["office"], found["digits"], bool(found["kind"])
     ):
         office, kind = found["office"], found["kind"] or found["early_kind"] or ""
-        number = office + _serial(office, found["series"] or "", re.findall(r"\d+", found["digits"]))
+        number = office + _settled_serial(office, found["series"] or "", re.findall(r"\d+", found["digits"]))
         if office == "US" and kind in ("S1", "E1"):
             kind = kind[0]
         return Identity(number + kind, number, office)
@@ -93,6 +94,15 @@ def _is_number(text: str, office: str, digits: str, has_kind: bool) -> bool:
     return text[:2] in _PLAINLY_OFFICES or (
         office in OFFICES and (len(digits) >= _MIN_DIGITS or (has_kind and text.isupper()))
     )
+
+
+def _settled_serial(office: str, series: str, groups: list[str]) -> str:
+    """Dropping zeros can leave what another rule rewrites, and a key must be a spelling of itself."""
+    serial = _serial(office, series, groups)
+    if [serial] == [series + group for group in groups]:
+        return serial
+    digits = serial.lstrip(ascii_uppercase)
+    return _settled_serial(office, serial.removesuffix(digits), [digits])
 
 
 def _serial(office: str, series: str, groups: list[str]) -> str:

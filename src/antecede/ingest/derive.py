@@ -32,7 +32,7 @@ def last_day(event: str) -> pl.Expr:
 def completed(documents: pl.DataFrame) -> pl.DataFrame:
     """Fill in `kind`, `office` and `year` where the id or the dates tell them."""
     filed = pl.coalesce(first_day("filing"), first_day("priority"))
-    office = office_of(pl.col("key"))
+    office = pl.coalesce(office_of(pl.col("key")), office_of(pl.col("id")))  # a key has no leading zeros
     kind = (
         pl.when(pl.col("number").str.contains(PAPER_ID))
         .then(pl.lit("paper"))
