@@ -1,6 +1,8 @@
 """The command line: parse, call, present. Nothing heavy is imported until a command runs."""
 
+import atexit
 import errno
+import gc
 import os
 import sys
 
@@ -13,6 +15,7 @@ def main() -> None:
     """Run a command. Every failure that we foresee is one line on standard error."""
     from antecede.cli.commands import app
 
+    atexit.register(gc.freeze)  # or Python spends half a second collecting the libraries' objects as it ends
     try:
         app()
     except AntecedeError as error:

@@ -56,6 +56,7 @@ class LanceWriter(TableWriter):
         options = {
             "target_rows_per_fragment": ROWS_PER_FILE,
             "materialize_deletions_threshold": 0 if erase else 0.1,
+            "index_remap_mode": "compact",  # the default takes twice as long on ten million citations
         }
         for table in map(self._tables.__getitem__, self._names):
             # One pass indexes new files and the next merges them. Deleting old versions is a pass too, so the
