@@ -1,7 +1,8 @@
 """Time and peak memory of every job, through every interface: `python -m benchmarks.everything [small|large] [JOB...]`.
 
 A command is cold: a new process, with an empty cache of passages. Python and HTTP are warm: the same call has run
-before, unless it is slow or changes the corpus. `--peers` then runs the benchmarks of the encoder, XML and OASIS.
+before, unless it is slow or changes the corpus. HTTP's memory is the server's, without a job's child process.
+`--peers` then runs the benchmarks of the encoder, XML and OASIS.
 """
 
 import logging
@@ -12,7 +13,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from multiprocessing import get_context
 from pathlib import Path
 
 import httpx2
@@ -78,19 +81,29 @@ def peer(name: str, source: Corpus) -> str:
     return ""
 
 
+def called(name: str, source: str) -> str:
+    """Runs in a process of its own, whose memory is then this call's."""
+    logging.getLogger("antecede").setLevel(logging.ERROR)
+    job, corpus, original = (jobs.JOBS | jobs.SMALL_ONLY)[name], Corpus.open("corpus"), Corpus.open(source)
+    corpus.search("a pump")
+    return warm(lambda: job.call(corpus), os.getpid(), lambda: jobs.reset(original, False), job.writes)
+
+
 def row(name: str, job: jobs.Job, source: Corpus, api: httpx2.Client, server: int) -> str:
     def cold() -> None:
         remembered.cache_file().unlink(missing_ok=True)
         jobs.reset(source, job.writes)
 
+    is_job = bool(job.request) and job.request[0].startswith("jobs")  # a person takes a moment between two
     cold()
-    cells, corpus = [name, measured(*COMMAND, *shlex.split(job.command))], Corpus.open("corpus")
+    cells = [name, measured(*COMMAND, *shlex.split(job.command))]
+    cold()
+    with ProcessPoolExecutor(1, get_context("spawn")) as apart:
+        cells += [apart.submit(called, name, source.name).result() if job.call else ""]
     cold()
     cells += [
-        warm(lambda: job.call(corpus), os.getpid(), lambda: jobs.reset(source, False), job.writes) if job.call else ""
+        warm(lambda: ask(api, *job.request), server, lambda: time.sleep(2 * is_job), False) if job.request else ""
     ]
-    cold()
-    cells += [warm(lambda: ask(api, *job.request), server, lambda: None, False) if job.request else ""]
     return f"| {' | '.join([*cells, '; '.join(filter(None, [peer(name, source), job.limit]))])} |"
 
 
@@ -99,6 +112,7 @@ def table(size: str, names: list[str], scratch: Path) -> None:
     jobs.workplace(scratch, source, pairs=1_000 if size == "small" else 1_000_000)
     print(f"\n| {source.info()['documents']:,} documents | Command | Python | HTTP | Peer or limit |\n{'| --- ' * 5}|")
     with serving(source.name) as (api, server):
+        ask(api, *jobs.JOBS["overlap"].request)
         for name, job in (jobs.JOBS | (jobs.SMALL_ONLY if size == "small" else {})).items():
             if name in (names or [name]):
                 print(row(name, job, source, api, server), flush=True)

@@ -21,8 +21,9 @@ print(f"{time.perf_counter() - start:.2f} s, {resource.getrusage(resource.RUSAGE
 """
 BM25S = """
 import sys, bm25s, polars, Stemmer
-texts = polars.read_parquet(sys.argv[1]).select(polars.col("title") + " " + polars.col("abstract")).to_series()
-tokens = bm25s.tokenize(texts.drop_nulls().to_list(), stemmer=Stemmer.Stemmer("english"), show_progress=False)
+fields = polars.col("^(title|abstract|claims)$")
+texts = polars.read_parquet(sys.argv[1]).select(polars.concat_str(fields, separator=" ", ignore_nulls=True)).to_series()
+tokens = bm25s.tokenize(texts.to_list(), stemmer=Stemmer.Stemmer("english"), show_progress=False)
 index = bm25s.BM25()
 index.index(tokens, show_progress=False)
 index.save(sys.argv[2])

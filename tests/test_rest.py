@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import signal
 import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -248,14 +249,20 @@ def children_of(parent):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_a_job_runs_at_a_priority_that_counts_against_the_servers(api, server):
-    """Linux compares priorities only within one session."""
-    until(lambda: not children_of(server.process.pid))
-    job = api.post("jobs/map", json={}).json()
-    [child] = until(lambda: children_of(server.process.pid))
-    until(lambda: os.getpriority(os.PRIO_PROCESS, child) > os.getpriority(os.PRIO_PROCESS, server.process.pid))
-    assert (os.getsid(child), os.getpgid(child)) == (os.getsid(server.process.pid), child)
-    assert api.delete(f"results/{job['id']}").status_code == 204
+def test_a_child_waits_at_a_low_priority_and_may_die_meanwhile(demo, tmp_path):
+    with served(copied(demo, tmp_path)) as server, server.client() as api:
+        parent = server.process.pid
+        finished_job(api, "neighbours", top=1)
+        [child] = until(lambda: children_of(parent))
+        until(lambda: os.getpriority(os.PRIO_PROCESS, child) > os.getpriority(os.PRIO_PROCESS, parent))
+        # Linux compares priorities only within one session.
+        assert (os.getsid(child), os.getpgid(child)) == (os.getsid(parent), child)
+        os.kill(child, signal.SIGKILL)
+        until(lambda: not children_of(parent))
+        api.get("jobs")  # by which time the server has seen it go
+        assert finished_job(api, "neighbours", top=1)["state"] == "done"
+        [child] = until(lambda: children_of(parent))
+    until(lambda: not Path(f"/proc/{child}/fd/0").exists())
 
 
 def test_the_example_in_the_docs_runs(server, monkeypatch, capsys):

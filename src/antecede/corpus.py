@@ -109,7 +109,7 @@ class Corpus:
             for batch in chain([first] if first else [], incoming):
                 changes, done = adding(writer.snapshot, batch)
                 writer.write(changes)
-                remembered.readmit(changes.documents["id"])
+                remembered.readmit(changes.documents["number"])
                 summary += done
                 self.progress("Storing", summary.added + summary.updated + summary.unchanged, None)
             self.progress("Indexing", 0, None)

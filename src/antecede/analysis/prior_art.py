@@ -31,7 +31,12 @@ class PriorArt(Report):
 
     def html(self) -> str:
         prior, late = (self.hits.filter(side).to_dicts() for side in (~IS_LATE, IS_LATE))
-        values = {"prior": prior, "late": late, "missing": self.missing.to_dicts(), "quoted": QUOTED_CHARACTERS}
+        values: dict[str, Any] = {
+            "prior": prior,
+            "late": late,
+            "missing": self.missing.to_dicts(),
+            "quoted": QUOTED_CHARACTERS,
+        }
         return pages.render("prior_art.html", query=self.query, about=self.about, **values)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from antecede.analysis.nearest import nearest
 from antecede.analysis.population import Population
@@ -18,7 +19,8 @@ from antecede.search.vectors import unit
 
 COLUMNS = ("first_filed", "dated", "year_end")
 CANDIDATES = 30
-PATENTS_PER_READ = 1_000
+# Each read takes in most papers again, so reads are large, and their pairs are worked through in blocks.
+PATENTS_PER_READ, PAIRS_PER_BLOCK = 8_000, 20_000
 SAMPLE = 5_000
 CENTRE_SHRINKAGE = 10
 # The candidates in these places show what an unrelated paper of the field scores.
@@ -75,9 +77,9 @@ class Pairing:
             for a, b in zip(left, right, strict=True)
         ]
         table = pairs.select(patent="id", paper="neighbour", cosine="cosine").with_columns(
-            centred=np.einsum("pi,pi->p", vectors[0][left], vectors[1][right]),
-            words=np.sqrt(_products(words[0][left], words[1][right])),
-            titles=np.sqrt(_products(titles[0][left], titles[1][right])),
+            centred=_products(vectors[0], vectors[1], left, right),
+            words=np.sqrt(_products(words[0], words[1], left, right)),
+            titles=np.sqrt(_products(titles[0], titles[1], left, right)),
             years_apart=days / DAYS_PER_YEAR,
             shared_people=pl.Series(shared, dtype=pl.List(pl.String)),
             patent_title=ours["title"][left],
@@ -86,7 +88,7 @@ class Pairing:
         )
         leader = pl.col("place").get((pl.col("centred") + pl.col("words")).arg_max()).over("patent")
         leaders = table.select(leader).to_series().to_numpy()
-        is_version = (_products(words[1][leaders], words[1][right]) >= SAME_PAPER) & (leaders != right)
+        is_version = (_products(words[1], words[1], leaders, right) >= SAME_PAPER) & (leaders != right)
         return with_features(table.filter(~is_version).drop("place"))
 
     def _read(self, side: Population, long: list[str]) -> pl.DataFrame:
@@ -128,5 +130,7 @@ def with_features(pairs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _products(left: Rows, right: Rows) -> Floats:
-    return np.asarray(left.multiply(right).sum(axis=1), np.float32)
+def _products(ours: Rows, theirs: Rows, left: NDArray[np.intp], right: NDArray[np.intp]) -> Floats:
+    """Of each pair of rows, dense or sparse."""
+    blocks = (slice(start, start + PAIRS_PER_BLOCK) for start in range(0, len(left) or 1, PAIRS_PER_BLOCK))
+    return np.concatenate([(ours[left[at]] * theirs[right[at]]).sum(axis=1) for at in blocks], dtype=np.float32)

@@ -80,11 +80,11 @@ def forget(ids: Sequence[str]) -> None:
             log.warning("delete %s, which may hold vectors of what was removed (%s)", cache_file(), first_line(error))
 
 
-def readmit(ids: Iterable[str]) -> None:
+def readmit(numbers: Iterable[str]) -> None:
     """Let the vectors of documents that were removed, and are now added again, be kept."""
     with suppress(OSError, sqlite3.Error), _transaction() as database:
         if database.execute("SELECT 1 FROM removed WHERE at >= ?", [time.time() - REFUSED_SECONDS]).fetchone():
-            database.executemany("DELETE FROM removed WHERE document = ?", ([_document(name)] for name in ids))
+            database.executemany("DELETE FROM removed WHERE document = ?", ([_hashed(number)] for number in numbers))
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import json
 import logging
 import os
 import sys
+from asyncio.subprocess import Process
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -25,9 +26,27 @@ class Outcome:
     parts: dict[str, bytes] = field(default_factory=dict)
 
 
-async def in_child(order: dict[str, Any], progress: Callable[[dict[str, Any]], None]) -> Outcome:
-    """The order goes through a pipe, so a draft is neither on a command line nor on disk."""
-    child = await asyncio.create_subprocess_exec(
+class Spare:
+    """A child that has done its imports, which take longer than most charts, and waits for the next order."""
+
+    def __init__(self) -> None:
+        self._child: Process | None = None
+
+    def take(self) -> Process | None:
+        child, self._child = self._child, None
+        return child if child and child.returncode is None else None
+
+    async def renew(self) -> None:
+        if self._child is None:
+            self._child, other = await _started(), self._child
+            await _end(other)  # two jobs may have ended at once
+
+    async def stop(self) -> None:
+        await _end(self.take())
+
+
+async def _started() -> Process:
+    return await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "antecede.server.worker"),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
@@ -37,6 +56,20 @@ async def in_child(order: dict[str, Any], progress: Callable[[dict[str, Any]], N
         process_group=0,
         limit=LINE_BYTES,
     )
+
+
+async def _end(child: Process | None) -> None:
+    if child:
+        with suppress(ProcessLookupError):
+            child.kill()
+        await child.wait()
+
+
+async def in_child(
+    order: dict[str, Any], progress: Callable[[dict[str, Any]], None], spare: Process | None = None
+) -> Outcome:
+    """The order goes through a pipe, so a draft is neither on a command line nor on disk."""
+    child = spare or await _started()
     assert child.stdin and child.stdout
     parts = {}
     try:
@@ -54,6 +87,4 @@ async def in_child(order: dict[str, Any], progress: Callable[[dict[str, Any]], N
                     return Outcome(error, notes, {} if error else parts)
         return Outcome("the work stopped early: memory may have run out")
     finally:
-        with suppress(ProcessLookupError):
-            child.kill()
-        await child.wait()
+        await _end(child)

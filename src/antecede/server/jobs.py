@@ -2,11 +2,12 @@
 
 import asyncio
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from antecede.server import limits
-from antecede.server.children import Outcome, in_child
+from antecede.server.children import Outcome, Spare, in_child
 from antecede.server.lanes import busy
 from antecede.server.refusals import RefusalError, refusal_for
 
@@ -59,6 +60,7 @@ class Jobs:
     def __init__(self) -> None:
         self._jobs: dict[str, tuple[Job, asyncio.Task[None]]] = {}
         self._turns = asyncio.Semaphore(max(2, limits.CORES // 2))
+        self._spare = Spare()
 
     def waiting(self) -> int:
         return sum(job.outcome is None for job, _ in list(self._jobs.values()))
@@ -86,18 +88,21 @@ class Jobs:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+        await self._spare.stop()
 
     async def _live(self, job: Job, order: dict[str, Any]) -> None:
         try:
             async with self._turns, asyncio.timeout(limits.JOB_SECONDS):
                 job.progress = {}
-                job.outcome = await in_child(order, job.progress.update)
+                job.outcome = await in_child(order, job.progress.update, self._spare.take())
         except TimeoutError:
             job.outcome = Outcome(f"a job may take {limits.JOB_SECONDS // 60} minutes; narrow it with filters")
         except Exception as error:
             job.outcome = Outcome(str(refusal_for(error)))
         order.clear()  # it may hold a draft
         self._make_room(job)
+        with suppress(OSError):  # the next job will start its own, or say why it cannot
+            await self._spare.renew()
         await asyncio.sleep(limits.RESULT_SECONDS)
         self.drop(job)
 

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import threading
+from importlib import import_module
 from typing import Any, BinaryIO
 
 NICENESS = 10
@@ -12,6 +13,8 @@ NICENESS = 10
 def main() -> None:
     if hasattr(os, "nice"):
         os.nice(NICENESS)
+    for module in ("antecede.server.tasks", "antecede.store.lance.snapshot"):  # before the order comes
+        import_module(module)
     order = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=_end_with_the_server, daemon=True).start()
     with os.fdopen(os.dup(1), "wb") as server:
