@@ -157,7 +157,7 @@ def test_limits_and_missing_parts(field, corpus, monkeypatch):
     with pytest.raises(AntecedeError, match="80 families at most, and there are 81"):
         antecede.map(field, measure="cosine")
     monkeypatch.setattr("antecede.extras.find_spec", lambda name: None)
-    with pytest.raises(AntecedeError, match=r"pip install '\.\[maps\]'"):
+    with pytest.raises(AntecedeError, match=r"pip install 'antecede\[maps\]'"):
         antecede.map(field)
 
 

@@ -189,7 +189,7 @@ def test_a_missing_extra_gives_the_install_line(trained, monkeypatch):
             lambda: train_metric(trained[0]),
             lambda: measure("oasis", snapshot),
         ):
-            with pytest.raises(ModelError, match=r"for numba: .* pip install '\.\[topics\]'"):
+            with pytest.raises(ModelError, match=r"for numba: pip install 'antecede\[topics\]'"):
                 work()
 
 

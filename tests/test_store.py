@@ -118,8 +118,7 @@ def test_a_damaged_file_is_an_error_not_an_empty_result(corpus, part):
     corpus.add(Document("a", "Pump"))
     for file in Path(corpus.name, part).rglob("*.lance"):
         file.write_bytes(file.read_bytes()[:-30])
-    with pytest.raises(CorpusError, match="cannot read corpus"):
-        Corpus.open(corpus.name).check()
+    assert part in Corpus.open(corpus.name).check()[0]
     with pytest.raises(CorpusError, match="cannot read corpus"):
         Corpus.open(corpus.name).search("pump")
 

@@ -37,12 +37,17 @@ def chart(result: Chart, format: Format, output: Path | None) -> None:
 
 
 def overlap(result: Overlap, format: Format, output: Path | None) -> None:
-    about = result.about
+    about, full = result.about, result.documents.filter(match="matched")
+    matched = [
+        f"{heading} with every element of a claim matched: {', '.join(ids)}"
+        for status, heading in HEADINGS.items()
+        if (ids := full.filter(status=status)["id"].to_list())
+    ] or ["No claim has every element matched."]
     statements = [
         f"{result.source}, against {about['with_claims']:,} documents with claims; "
         f"documents with no claims to judge: {result.without_claims:,}",
         *([f"Filters: {about['filters']}"] if about["filters"] else []),
-        "Every element of a claim matched: " + (", ".join(result.documents.filter(match="matched")["id"]) or "none"),
+        *(matched if output else ()),
         NOTICE,
     ]
     _present(result, statements, format, output, lambda: _draw_overlap(result))
