@@ -15,7 +15,7 @@ def main() -> None:
     """Run a command. Every failure that we foresee is one line on standard error."""
     from antecede.cli.commands import app
 
-    atexit.register(gc.freeze)  # or Python spends half a second collecting the libraries' objects as it ends
+    atexit.register(_skip_last_collection)
     try:
         app()
     except AntecedeError as error:
@@ -30,6 +30,12 @@ def main() -> None:
         if error.errno == errno.ENOSPC:
             _fail("the disk is full; no file was changed")
         _fail(f"{error.strerror}: {error.filename}" if error.strerror and error.filename else first_line(error))
+
+
+def _skip_last_collection() -> None:
+    """Python would spend half a second collecting the libraries' objects as it ends."""
+    if "torch" not in sys.modules:  # whose Triton prints what was not collected as leaks
+        gc.freeze()
 
 
 def _fail(message: str, status: int = 1) -> None:
