@@ -12,9 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -27,7 +26,7 @@ from antecede.encoder import remembered
 from antecede.encoder.cache import built_models
 from benchmarks import jobs, shared, synthetic
 from benchmarks.pairs import best_time, loaded
-from benchmarks.speed import BM25S, COMMAND, measured
+from benchmarks.speed import BM25S, COMMAND, measured, peak_memory, serving
 
 SLOW_SECONDS = 3
 WARM_RUNS = 3
@@ -44,19 +43,7 @@ def warm(work: Callable[[], object], process: int, prepare: Callable[[], None], 
         prepare()
         Path(f"/proc/{process}/clear_refs").write_text("5")  # starts the peak anew
         times.append(best_time(work))
-    peak = next(line for line in Path(f"/proc/{process}/status").read_text().splitlines() if "HWM" in line)
-    return f"{min(times):.{3 if min(times) < 1 else 1}f} s, {int(peak.split()[1]) / 1024:,.0f} MB"
-
-
-@contextmanager
-def serving(corpus: str) -> Iterator[tuple[httpx2.Client, int]]:
-    command = [*COMMAND, "serve", corpus, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        try:
-            address = server.stdout.readline().split()[-1]
-            yield httpx2.Client(base_url=f"{address}/api/v1/", timeout=600, trust_env=False), server.pid
-        finally:
-            server.terminate()
+    return f"{min(times):.{3 if min(times) < 1 else 1}f} s, {peak_memory(process)}"
 
 
 def ask(api: httpx2.Client, path: str, body: dict) -> None:

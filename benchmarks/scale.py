@@ -4,20 +4,18 @@ The corpora are those of `benchmarks.synthetic`. Building one prints the time an
 """
 
 import shutil
-import subprocess
 import sys
 import tempfile
 from datetime import date
 from pathlib import Path
 
-import httpx2
 import numpy as np
 import polars as pl
 
 from antecede import Corpus, encode
 from antecede.store import EVERYTHING, Cutoff, Where
 from benchmarks import shared, synthetic
-from benchmarks.speed import COMMAND, latency, measured, sample_queries
+from benchmarks.speed import COMMAND, latency, measured, peak_memory, sample_queries, serving
 
 RECALL_QUERIES = 50
 # A week of the USPTO's grants.
@@ -55,26 +53,19 @@ def recall(corpus: Corpus, in_folder: Corpus) -> None:
 
 def served(corpus: Corpus) -> None:
     """Timed on other queries than those that warmed it up."""
-    texts, command = query_texts(), [*COMMAND, "serve", corpus.name, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        try:
-            client = httpx2.Client(base_url=server.stdout.readline().split()[-1], timeout=600, trust_env=False)
+    texts = query_texts()
+    with serving(corpus.name) as (api, server):
 
-            def searching(**options):
-                return lambda text: client.post("/api/v1/search", json={"text": text, **options}).raise_for_status()
+        def searching(**options):
+            return lambda text: api.post("search", json={"text": text, **options}).raise_for_status()
 
-            print("the first sixty searches:", latency(searching(), texts[:61]))
-            print("an abstract:", latency(searching(), texts[61:102]))
-            print("a title:", latency(searching(), sample_queries()["title"].to_list()[102:143]))
-            print("with a cut-off:", latency(searching(before="2010"), texts[102:143]))
-            print("by vectors alone:", latency(searching(ranking="vector"), texts[143:184]))
-            print(
-                "encoding alone:", latency(lambda text: encode(pl.DataFrame({"id": "a", "text": text})), texts[61:102])
-            )
-            peak = next(line for line in Path(f"/proc/{server.pid}/status").read_text().splitlines() if "HWM" in line)
-            print(f"the server's peak: {int(peak.split()[1]) / 1024:,.0f} MB", flush=True)
-        finally:
-            server.terminate()
+        print("the first sixty searches:", latency(searching(), texts[:61]))
+        print("an abstract:", latency(searching(), texts[61:102]))
+        print("a title:", latency(searching(), sample_queries()["title"].to_list()[102:143]))
+        print("with a cut-off:", latency(searching(before="2010"), texts[102:143]))
+        print("by vectors alone:", latency(searching(ranking="vector"), texts[143:184]))
+        print("encoding alone:", latency(lambda text: encode(pl.DataFrame({"id": "a", "text": text})), texts[61:102]))
+        print("the server's peak:", peak_memory(server), flush=True)
 
 
 def peer() -> None:

@@ -4,8 +4,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import httpx2
 import numpy as np
 import polars as pl
 
@@ -33,6 +36,22 @@ index.save(sys.argv[2])
 def measured(*command) -> str:
     """A whole process's time and peak memory. A small process starts it, as a child inherits its parent's peak."""
     return subprocess.check_output([sys.executable, "-c", STOPWATCH, *map(str, command)], text=True).strip()
+
+
+def peak_memory(process: int) -> str:
+    peak = next(line for line in Path(f"/proc/{process}/status").read_text().splitlines() if "HWM" in line)
+    return f"{int(peak.split()[1]) / 1024:,.0f} MB"
+
+
+@contextmanager
+def serving(corpus: str) -> Iterator[tuple[httpx2.Client, int]]:
+    command = [*COMMAND, "serve", corpus, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            address = server.stdout.readline().split()[-1]
+            yield httpx2.Client(base_url=f"{address}/api/v1/", timeout=600, trust_env=False), server.pid
+        finally:
+            server.terminate()
 
 
 def latency(search, inputs) -> str:
