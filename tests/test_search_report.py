@@ -1,4 +1,5 @@
 import polars as pl
+from conftest import run
 
 import antecede
 from antecede import Document
@@ -22,3 +23,8 @@ def test_markup_in_a_draft_or_a_record_stays_text(corpus, browse, tmp_path):
     antecede.prior_art(corpus, file=tmp_path / "draft.txt").save(tmp_path / "report.html")
     page = browse(tmp_path / "report.html")
     assert (page.inner_text("main").count(markup), page.locator("img, a").count()) == (3, 0)
+
+
+def test_a_draft_can_come_through_a_pipe(demo, tmp_path):
+    done = run("search", demo.name, "--file", "/dev/stdin", "-o", tmp_path / "report.html", input="Qzx ice on a blade")
+    assert (done.returncode, "Qzx ice on a blade" in (tmp_path / "report.html").read_text()) == (0, True)

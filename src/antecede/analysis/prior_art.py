@@ -49,10 +49,12 @@ def prior_art(
     **options: Any,
 ) -> PriorArt:
     """`Corpus.search`, with the query, the cut-off and the abstracts that a reader needs beside the hits."""
+    source, is_draft = "the text" if text else "the filters", file is not None and text is None
+    if file is not None and is_draft:  # read once, since it may be a pipe
+        source, text, file = Path(file).name, readers.read_draft(Path(file)), None
     found = corpus.report(text, like=like, file=file, **options)
-    source = "the text" if text else "the filters"
-    if file is not None:
-        source, text = Path(file).name, re.sub(r"(?m)^#+ ", "", readers.read_draft(Path(file)))
+    if text and is_draft:
+        text = re.sub(r"(?m)^#+ ", "", text)
     elif like is not None:
         source, title, abstract = corpus.show(like).select("id", "title", "abstract").row(0)
         text = "\n".join(filter(None, (title, abstract)))
