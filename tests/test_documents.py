@@ -119,6 +119,7 @@ def test_passages_lose_nothing_and_fit(text, limit):
     [
         ("PROCESSO PARA PRODUZIR BIOMASSA DE LEVEDURA", False),
         ("Verfahren zur Herstellung von Ethanol", False),
+        ("Ein Ventil", False),
         ("Dispositif de chauffage", False),
         ("Fermentação alcoólica", False),
         ("De-icing mat", True),

@@ -19,8 +19,9 @@ EMPTY_WORDS = frozenset(
 # Those of the other languages that patents have in Latin letters, where English has no such word.
 FOREIGN_WORDS = frozenset(
     """
-    avec con da das de del della der des di du een eine einer eines em est et für het il la las le les los mit para
-    pour processo procedimiento procédé método que um uma una und une uso verfahren von voor vorrichtung zum zur
+    avec con da das de del della der des di du een ein eine einer eines em est et für het il la las le les los mit
+    para pour processo procedimiento procédé método que um uma una und une uso verfahren von voor vorrichtung zum
+    zur
     """.split()  # noqa: SIM905
 )
 # Between blanks, so that "de-icing" is none; or a word's ending that English lacks.
